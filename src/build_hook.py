@@ -1,0 +1,69 @@
+"""Hatch hook: compile the Cython modules in place, and put the workflow into the wheel."""
+
+import os
+import platform
+import runpy
+from pathlib import Path
+from typing import Any
+
+from Cython.Build import cythonize
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+from setuptools import Distribution, Extension
+
+PACKAGE = Path("src/gnncap")
+WORKFLOW = ("Snakefile", "config.yaml", "workflow", "envs")
+FLAGS = ["-O3", "-g0", "-fno-math-errno", "-ffp-contract=fast"]
+# The kernels get their register tiles from inlining with constant widths.
+KERNEL_FLAGS = ["-DCYTHON_INLINE=inline __attribute__((always_inline))"]
+# Never -march=native: cluster nodes differ, so each variant is built and one is chosen at import.
+X86_FLAGS = {
+    "_avx2": ["-mavx2", "-mfma"],
+    "_avx512": ["-mavx512f", "-mavx512dq", "-mfma", "-mprefer-vector-width=512"],
+}
+CHECKED = "GNNCAP_BOUNDS_CHECKS" in os.environ
+DIRECTIVES = {
+    "language_level": 3,
+    "boundscheck": CHECKED,
+    "initializedcheck": CHECKED,
+    "wraparound": False,
+    "cdivision": True,
+    "auto_pickle": False,
+}
+
+
+def extension(source: Path) -> Extension:
+    flags = FLAGS + KERNEL_FLAGS * (source.parent.name == "kernels")
+    if platform.machine() == "x86_64":
+        flags += X86_FLAGS.get(source.stem, [])
+    return Extension(
+        ".".join(source.relative_to("src").with_suffix("").parts),
+        [str(source)],
+        include_dirs=[str(source.parent)],
+        depends=[str(header) for header in source.parent.glob("*.h")],
+        extra_compile_args=flags,
+    )
+
+
+def compile_in_place() -> None:
+    digest = runpy.run_path(str(PACKAGE / "compiled.py"))["source_digest"]()
+    modules = cythonize(
+        [extension(source) for source in sorted(PACKAGE.rglob("*.pyx"))],
+        build_dir="build/cython",
+        include_path=["src"],
+        compiler_directives=DIRECTIVES,
+        force=True,  # file times cannot be trusted to show every edit
+    )
+    distribution = Distribution({"ext_modules": modules, "package_dir": {"": "src"}})
+    build = distribution.get_command_obj("build_ext")
+    build.inplace, build.parallel, build.force = True, os.cpu_count(), True
+    distribution.run_command("build_ext")
+    (PACKAGE / "compiled.sha256").write_text(digest)
+
+
+class BuildHook(BuildHookInterface):
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        compile_in_place()
+        if version != "editable":
+            build_data.update(pure_python=False, infer_tag=True)
+            build_data["artifacts"] += ["*.so", "compiled.sha256"]
+            build_data["force_include"] |= {name: f"gnncap/bundled/{name}" for name in WORKFLOW}

@@ -1,0 +1,14 @@
+"""Graphs in bulk, with no Python object for each graph.
+
+Small graphs of one size are `Rows`: a uint64 array [graphs, nodes] in which bit j of row i marks
+the edge ij. The root of a rooted graph is node 0. Graphs of mixed sizes are a `GraphList`.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gnncap.compiled import require_current_build
+
+require_current_build()
+
+Rows = NDArray[np.uint64]

@@ -1,0 +1,111 @@
+"""Steps from one set of isomorphism classes to the next, deduplicated by canonical form."""
+
+import numpy as np
+
+from libc.stdint cimport uint64_t
+from libc.string cimport memcpy
+
+from gnncap.graphs._bits cimport WORD, component, first, lowest, move_to_root, only, size
+from gnncap.graphs._nauty cimport label
+from gnncap.graphs._table cimport Table
+
+
+cdef int keep(Table classes, const uint64_t* graph, int nodes, bint rooted) except -1:
+    cdef uint64_t[WORD] form
+    label(graph, nodes, rooted, form)
+    return classes.add(form, 2 * nodes)
+
+
+cdef contents(Table classes, int nodes):
+    result = np.empty((classes.count, nodes), np.uint64)
+    cdef uint64_t[:, ::1] out = result
+    memcpy(&out[0, 0], classes.words, 8 * classes.count * nodes)
+    return result
+
+
+cdef inline int rank(const uint64_t* graph, const int* degrees, int node) noexcept:
+    """An invariant that orders the nodes of one degree."""
+    cdef uint64_t row = graph[node]
+    cdef int total = 0
+    while row:
+        total += degrees[lowest(row)] * degrees[lowest(row)]
+        row &= row - 1
+    return total
+
+
+cdef inline bint last_is_least(const uint64_t* graph, const int* degrees, int last) noexcept:
+    """Whether no node that leaves the rest connected has a lower (degree, rank) than the last."""
+    cdef int node, limit = rank(graph, degrees, last)
+    cdef uint64_t rest
+    for node in range(last):
+        if degrees[node] < degrees[last] or (
+            degrees[node] == degrees[last] and rank(graph, degrees, node) < limit
+        ):
+            rest = first(last + 1) & ~only(node)
+            if degrees[node] == 1 or component(graph, last, rest) == rest:
+                return False
+    return True
+
+
+cdef int most_links(const uint64_t* graph, int nodes) noexcept:
+    """A new node with more links than this is never the least one."""
+    cdef int node, most = nodes
+    cdef uint64_t rest
+    for node in range(nodes):
+        rest = first(nodes) & ~only(node)
+        if rest and component(graph, lowest(rest), rest) == rest:
+            most = min(most, size(graph[node]) + 1)
+    return most
+
+
+cdef inline uint64_t next_of_same_size(uint64_t subset) noexcept:
+    cdef uint64_t carried = subset + (subset & -subset)
+    return carried | (subset ^ carried) >> 2 >> lowest(subset)
+
+
+def add_node(const uint64_t[:, ::1] parents, bint leaves_only):
+    # Every connected graph arises from a smaller one by adding its least removable node, so other
+    # candidates are dropped before nauty sees them.
+    cdef int last = parents.shape[1], node, links, linked
+    cdef uint64_t[WORD] child
+    cdef int[WORD] parent_degrees, degrees
+    cdef uint64_t subset
+    cdef Table classes = Table()
+    cdef Py_ssize_t g
+    for g in range(parents.shape[0]):
+        for node in range(last):
+            parent_degrees[node] = size(parents[g, node])
+        for links in range(1, 1 + (1 if leaves_only else most_links(&parents[g, 0], last))):
+            subset = first(links)
+            while subset < only(last):
+                for node in range(last):
+                    linked = subset >> node & 1
+                    child[node] = parents[g, node] | <uint64_t> linked << last
+                    degrees[node] = parent_degrees[node] + linked
+                child[last], degrees[last] = subset, links
+                if last_is_least(child, degrees, last):
+                    keep(classes, child, last + 1, False)
+                subset = next_of_same_size(subset)
+    return contents(classes, last + 1)
+
+
+def rooted_everywhere(const uint64_t[:, ::1] graphs):
+    cdef int nodes = graphs.shape[1], root
+    cdef uint64_t[WORD] moved
+    cdef Table classes = Table()
+    cdef Py_ssize_t g
+    for g in range(graphs.shape[0]):
+        for root in range(nodes):
+            move_to_root(&graphs[g, 0], nodes, root, moved)
+            keep(classes, moved, nodes, True)
+    return contents(classes, nodes)
+
+
+def rooted_at(const uint64_t[:, ::1] graphs, const Py_ssize_t[::1] roots):
+    cdef uint64_t[WORD] moved
+    cdef Table classes = Table()
+    cdef Py_ssize_t g
+    for g in range(graphs.shape[0]):
+        move_to_root(&graphs[g, 0], graphs.shape[1], roots[g], moved)
+        keep(classes, moved, graphs.shape[1], True)
+    return contents(classes, graphs.shape[1])

@@ -1,0 +1,26 @@
+"""All connected graphs or trees of one size, by vertex addition and canonical labelling."""
+
+import numpy as np
+
+from gnncap.errors import require
+from gnncap.graphs import Rows
+from gnncap.graphs._grow import add_node, rooted_everywhere
+
+FAMILIES = ("graph", "tree")
+# The most nodes, by (family, rooted), that keep a set under 12 million classes.
+MAX_NODES = {("graph", False): 10, ("graph", True): 9, ("tree", False): 22, ("tree", True): 19}
+
+
+def enumerate_graphs(family: str, nodes: int, rooted: bool = False) -> Rows:
+    """One canonical form for each class of connected graphs or trees.
+
+    >>> len(enumerate_graphs("graph", 5)), len(enumerate_graphs("tree", 5, rooted=True))
+    (21, 9)
+    """
+    limit = MAX_NODES[family, rooted]
+    kind = f"rooted {family}s" if rooted else f"{family}s"
+    require(1 <= nodes <= limit, f"{kind} are enumerated for 1 to {limit} nodes, got {nodes}")
+    graphs = np.zeros((1, 1), np.uint64)
+    for _ in range(nodes - 1):
+        graphs = add_node(graphs, leaves_only=family == "tree")
+    return rooted_everywhere(graphs) if rooted else graphs

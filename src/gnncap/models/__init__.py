@@ -1,0 +1,1 @@
+"""The networks in torch. `network.build` assembles one from a spec."""

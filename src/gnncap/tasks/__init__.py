@@ -1,0 +1,1 @@
+"""From halves to data sets: a `Task` names a `Universe`, which gives `Samples` and a `Dataset`."""

@@ -1,0 +1,95 @@
+"""Communication capacity (Lemma 2.1): the symbols that can cross a cut in one forward pass."""
+
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gnncap.errors import require
+from gnncap.graphs.convert import plain
+
+Sizes = int | Sequence[int]
+Nodes = Collection[Hashable]
+
+
+class Capacity(NamedTuple):
+    one_way: float  # what one side can hear; the ceilings use this
+    as_printed: float  # the paper's figure: edges in both directions, the global state once
+    two_way: float  # a rigorous total, since the global state can inform both sides
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """The sizes of each layer, in symbols."""
+
+    widths: tuple[int, ...]
+    message_sizes: tuple[int, ...]
+    global_sizes: tuple[int, ...]
+
+    @classmethod
+    def of(
+        cls, depth: int, width: Sizes, message_size: Sizes | None = None, global_size: Sizes = 0
+    ) -> "Architecture":
+        """Each size is one number for all layers or one for each. Messages default to the width."""
+        require(depth >= 0, f"depth cannot be negative, got {depth}")
+
+        def each_layer(name: str, sizes: Sizes) -> tuple[int, ...]:
+            listed = tuple(np.atleast_1d(sizes).tolist())
+            require(len(listed) in (1, depth), f"{name} has {len(listed)} sizes for {depth} layers")
+            require(min(listed, default=0) >= 0, f"{name} cannot be negative, got {sizes}")
+            return listed * depth if len(listed) == 1 else listed
+
+        return cls(
+            each_layer("width", width),
+            each_layer("message_size", width if message_size is None else message_size),
+            each_layer("global_size", global_size),
+        )
+
+    def capacity(self, cut: int = 1, depth: int | None = None) -> Capacity:
+        """Over a cut of this many undirected edges, in the first `depth` layers.
+
+        >>> Architecture.of(depth=3, width=8, message_size=2, global_size=1).capacity()
+        Capacity(one_way=9, as_printed=15, two_way=18)
+        """
+        edges = cut * sum(map(min, self.widths[:depth], self.message_sizes[:depth]))
+        shared = sum(self.global_sizes[:depth])
+        return Capacity(edges + shared, 2 * edges + shared, 2 * (edges + shared))
+
+
+def min_cut(graph: Any, alice: Nodes, bob: Nodes) -> int:
+    """The fewest edges that separate two disjoint node sets of a networkx or PyG graph."""
+    import networkx as nx  # slow to import, and `gnncap bounds` does not need it
+
+    converted = plain(graph)
+    index = {node: i for i, node in enumerate(converted.nodes)}
+    network = nx.Graph()
+    network.add_edges_from(converted.edges.tolist(), capacity=1)
+    for party, nodes in (("alice", alice), ("bob", bob)):
+        require(len(nodes), f"{party} has no nodes")
+        for node in nodes.tolist() if hasattr(nodes, "tolist") else nodes:
+            require(node in index, f"{party}'s node {node!r} is not in the graph")
+            require(not network.has_edge("alice", index[node]) or party == "alice",
+                    f"node {node!r} is in both sets")
+            network.add_edge(party, index[node])  # no capacity means an infinite one
+    return int(nx.minimum_cut_value(network, "alice", "bob"))
+
+
+def capacity(architecture: Architecture, graph: Any, alice: Nodes, bob: Nodes) -> Capacity:
+    """Lemma 2.1 for two disjoint node sets of a networkx or PyG graph."""
+    return architecture.capacity(min_cut(graph, alice, bob))
+
+
+def adaptive_capacity(
+    architecture_for: Callable[[Any], Architecture],
+    cases: Iterable[tuple[Any, Nodes, Nodes]],
+    probabilities: Sequence[float] | None = None,
+) -> tuple[Capacity, Capacity]:
+    """The worst-case and the expected capacity of a network whose sizes depend on the graph.
+
+    `cases` are (graph, alice, bob), equally likely unless `probabilities` is given.
+    """
+    each = np.array([capacity(architecture_for(case[0]), *case) for case in cases])
+    require(len(each), "no cases were given")
+    expected = np.average(each, axis=0, weights=probabilities)
+    return Capacity(*each.max(axis=0).tolist()), Capacity(*expected.tolist())

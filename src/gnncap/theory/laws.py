@@ -1,0 +1,34 @@
+"""Probability laws over the classes of one half."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gnncap.errors import require
+from gnncap.graphs import Rows
+from gnncap.graphs._nauty import automorphism_counts
+
+Law = NDArray[np.float64]
+
+
+def random_graph_law(halves: Rows, edge_probability: float, rooted: bool = False) -> Law:
+    """The law of G(v, p) conditioned on these classes; if `rooted`, with node 0 as the root.
+
+    A class with e edges weighs (p / (1 - p))^e / |Aut|, so the law is not uniform even at p = ½.
+    """
+    require(0 < edge_probability < 1, f"p must lie between 0 and 1, got {edge_probability}")
+    edges = np.bitwise_count(halves).sum(axis=1) / 2
+    odds = np.log(edge_probability) - np.log1p(-edge_probability)
+    logs = edges * odds - np.log(automorphism_counts(halves, rooted))
+    weights = np.exp(logs - logs.max())
+    return weights / weights.sum()
+
+
+def class_law(law: Law, pairs: np.ndarray) -> Law:
+    """The probability of each unordered pair, when both halves follow `law` independently."""
+    return law[pairs].prod(axis=1) * (1 + (pairs[:, 0] != pairs[:, 1]))
+
+
+def entropy(law: Law, alphabet: int = 2) -> float:
+    """In symbols of the alphabet."""
+    positive = law[law > 0]
+    return float((positive * np.log(1 / positive)).sum() / np.log(alphabet))

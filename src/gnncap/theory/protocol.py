@@ -1,0 +1,63 @@
+"""An Alice-and-Bob protocol that attains the exact complexities on real graphs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gnncap.errors import require
+from gnncap.graphs import Rows
+from gnncap.graphs._bits import split
+from gnncap.graphs.convert import GraphSource, as_graph_list
+from gnncap.graphs.gluing import locate, pair_class
+from gnncap.theory.complexity import huffman_merges
+from gnncap.theory.laws import Law
+
+Word = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Transcript:
+    from_alice: Word
+    from_bob: Word
+    alice_answer: int | None  # None where only Bob must know
+    bob_answer: int
+
+    @property
+    def symbols(self) -> int:
+        return len(self.from_alice) + len(self.from_bob)
+
+
+class Protocol:
+    """Each party finds the class of its own rooted half and sends that class's Huffman word.
+
+    With no `law` the code is optimal in the worst case and on average over uniform halves.
+    """
+
+    def __init__(self, halves: Rows, alphabet: int = 2, law: Law | None = None) -> None:
+        self.halves = halves
+        merges = huffman_merges(np.ones(len(halves)) if law is None else law, alphabet)
+        words: list[Word] = [()] * (len(halves) + len(merges))
+        for node in reversed(range(len(halves), len(words))):
+            for symbol, child in enumerate(merges[node - len(halves)][1]):
+                words[child] = (*words[node], symbol)
+        self.words = words[: len(halves)]
+        self.meanings = {word: half for half, word in enumerate(self.words)}
+
+    def run(self, graphs: GraphSource, both: bool = True) -> list[Transcript]:
+        """Name the class of each glued graph: to both parties, or to Bob alone."""
+        listed, _ = as_graph_list(graphs)
+        nodes = 2 * self.halves.shape[1]
+        require((listed.sizes == nodes).all(), f"every graph must have {nodes} nodes")
+        sides, bridged = split(listed.rows(nodes))
+        own = locate(sides, self.halves)
+        outside = ~bridged | (own < 0).any(axis=1)
+        require(not outside.any(), f"{listed.place(outside.argmax())}: not glued from these halves")
+        return [self.exchange(alice, bob, both) for alice, bob in own.tolist()]
+
+    def exchange(self, alice: int, bob: int, both: bool) -> Transcript:
+        from_alice, from_bob = self.words[alice], self.words[bob] if both else ()
+        alice_answer = self.answer(alice, from_bob) if both else None
+        return Transcript(from_alice, from_bob, alice_answer, self.answer(bob, from_alice))
+
+    def answer(self, own: int, heard: Word) -> int:
+        return int(pair_class(np.array([own, self.meanings[heard]])))

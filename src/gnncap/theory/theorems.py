@@ -1,0 +1,69 @@
+"""The paper's lower bounds (Loukas 2020, section 3), in symbols of an alphabet of size s.
+
+`nodes` is v, the size of one half. The o(1) terms are dropped. Where our copy of the paper is
+wrong, the default is the repaired formula, and `as_printed=True` gives the printed one.
+"""
+
+from math import e, log, sqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from gnncap.errors import require
+from gnncap.theory.ceilings import ceiling
+from gnncap.theory.complexity import expected_symbols, require_alphabet, worst_case_symbols
+from gnncap.theory.laws import entropy
+
+OTTER_GROWTH = 2.9557652
+
+
+class Bound(NamedTuple):
+    one: float  # if one party must know the class; the paper uses it for majority readouts
+    both: float  # if both must; for consensus readouts
+
+
+def in_symbols(one: float, both: float, alphabet: int) -> Bound:
+    require_alphabet(alphabet)
+    return Bound(one / log(alphabet), both / log(alphabet))
+
+
+def theorem_3_2(nodes: int, alphabet: int = 2) -> Bound:
+    """Worst case, connected graphs."""
+    beta = nodes**2 * log(2) - 2 * nodes * log(nodes * sqrt(2) / e) - log(2 * nodes * e**2)
+    return in_symbols((beta - log(2)) / 2, beta, alphabet)
+
+
+def theorem_3_3(
+    nodes: int, edge_probability: float = 0.5, alphabet: int = 2, as_printed: bool = False
+) -> Bound:
+    """Expected case, halves from G(v, p). The printed one-party bound is always negative."""
+    require(0 < edge_probability < 1, f"p must lie between 0 and 1, got {edge_probability}")
+    bits = entropy(np.array([edge_probability, 1 - edge_probability]))
+    beta = nodes * (nodes - 1) * bits * log(2) - 2 * nodes * log(nodes / e) - log(2 * nodes * e**2)
+    slack = nodes**2 - nodes * (1 - bits) if as_printed else (nodes**2 - nodes) * (1 - bits)
+    return in_symbols((beta - (slack + 1) * log(2)) / 2, beta, alphabet)
+
+
+def theorem_3_4(nodes: int, alphabet: int = 2, as_printed: bool = False) -> Bound:
+    """Uniform trees, for large v. The printed bound adds log 7 where it should subtract it."""
+    beta = 2 * nodes * log(OTTER_GROWTH) - 5 * log(nodes) + (1 if as_printed else -1) * log(7)
+    return in_symbols((beta + log(2)) / 2, beta, alphabet)
+
+
+def lemma_3_1(
+    symbols: int, halves: int, both: bool = True, alphabet: int = 2, as_printed: bool = False
+) -> float:
+    """A lower bound on the chance of failure, for uniform halves and `symbols` sent in all.
+
+    As printed it is (1 - δ) / (β/c - δ), with c the expected complexity, β the worst case and
+    δ = symbols / c. That does not bound the error: real protocols beat it. The repair is one minus
+    the accuracy ceiling; where both parties must know, one of them hears at most half the symbols.
+    """
+    parties = 2 if both else 1
+    if not as_printed:
+        return 1 - ceiling(halves, alphabet ** (symbols // parties))
+    expected = parties * expected_symbols(halves, alphabet)
+    if symbols >= expected:
+        return 0.0
+    share = symbols / expected
+    return (1 - share) / (parties * worst_case_symbols(halves, alphabet) / expected - share)

@@ -1,0 +1,1 @@
+from gnncap.training.kernels._baseline import Kernel as Kernel

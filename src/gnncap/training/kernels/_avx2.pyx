@@ -1,0 +1,3 @@
+"""The kernels for AVX2 with FMA."""
+
+include "kernel.pxi"

@@ -1,0 +1,3 @@
+"""The kernels for AVX-512."""
+
+include "kernel.pxi"
