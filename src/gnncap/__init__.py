@@ -1,1 +1,33 @@
+"""How hard is it to distinguish graphs with graph neural networks? See docs/python.md."""
+
+from importlib import import_module
+from typing import Any
+
 __version__ = "0.1.0"
+
+# Imported on first use, so that each program pays only for the libraries that it needs.
+HOMES = {
+    "Architecture": "theory.capacities",
+    "InputError": "errors",
+    "Run": "api",
+    "TaskDataset": "tasks.pyg",
+    "audit": "graphs.audit",
+    "bounds": "tasks.bounds",
+    "capacity": "theory.capacities",
+    "evaluate": "api",
+    "load_run": "api",
+    "train": "api",
+}
+__all__ = list(HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "theory":
+        return import_module("gnncap.theory")
+    if name not in HOMES:
+        raise AttributeError(f"module 'gnncap' has no attribute {name!r}")
+    return getattr(import_module(f"gnncap.{HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*HOMES, "theory"]

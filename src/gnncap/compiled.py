@@ -6,6 +6,10 @@ from pathlib import Path
 PACKAGE = Path(__file__).parent
 
 
+class StaleBuildError(ImportError):
+    pass
+
+
 def cython_sources(folder: Path) -> list[Path]:
     return sorted(p for p in folder.iterdir() if p.suffix in (".pyx", ".pxd", ".pxi", ".h"))
 
@@ -21,7 +25,7 @@ def source_digest() -> str:
 def require_current_build() -> None:
     built = PACKAGE / "compiled.sha256"
     if not built.exists() or built.read_text() != source_digest():
-        raise ImportError(
+        raise StaleBuildError(
             f"the Cython sources in {PACKAGE} differ from the compiled modules; "
             "rebuild them with `make setup`"
         )

@@ -1,6 +1,11 @@
 """The error that the command prints as one line, with no traceback."""
 
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from numbers import Integral
+
+from gnncap.compiled import StaleBuildError
 
 
 class InputError(ValueError):
@@ -21,3 +26,11 @@ def require_range(name: str, value: object, low: int, high: int) -> None:
 
 def require_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
     require(value in choices, f"{name} must be one of {', '.join(choices)}; got {value!r}")
+
+
+@contextmanager
+def one_line_errors() -> Iterator[None]:
+    try:
+        yield
+    except (InputError, StaleBuildError) as error:
+        sys.exit(f"gnncap: {error}")

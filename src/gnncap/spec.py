@@ -43,6 +43,8 @@ class ModelSpec:
         for name in ("layer_widths", "message_size", "global_size"):
             if isinstance(getattr(self, name), list):
                 object.__setattr__(self, name, tuple(getattr(self, name)))
+        if isinstance(self.layer_widths, int):
+            object.__setattr__(self, "layer_widths", (self.layer_widths,))
         if self.name.lower() in BUILT_IN_MODELS:
             object.__setattr__(self, "name", self.name.lower())
         require(

@@ -12,8 +12,5 @@ def number(graphs: Rows) -> NDArray[np.int32]:
 def eccentricities(graphs: Rows) -> NDArray[np.int8]:
     """Each node's distance to the farthest one; -1 in a disconnected graph."""
 
-def breadth_first(graphs: Rows) -> Rows:
-    """Connected graphs renumbered in breadth-first order from node 0, high degrees first."""
-
 def split(graphs: Rows) -> tuple[Rows, NDArray[np.bool_]]:
     """Rooted halves [graphs, 2, nodes / 2] around the evenly splitting bridge, and who has one."""

@@ -42,31 +42,6 @@ def eccentricities(const uint64_t[:, ::1] graphs):
     return result
 
 
-def breadth_first(const uint64_t[:, ::1] graphs):
-    result = np.empty_like(graphs)
-    cdef uint64_t[:, ::1] out = result
-    cdef uint8_t[WORD] queue, names
-    cdef int nodes = graphs.shape[1], head, tail, node, best
-    cdef uint64_t seen, fresh
-    cdef Py_ssize_t g
-    for g in range(graphs.shape[0]):
-        queue[0] = names[0] = 0
-        seen = tail = 1
-        for head in range(nodes):
-            fresh = graphs[g, queue[head]] & ~seen
-            seen |= fresh
-            while fresh:
-                best = lowest(fresh)
-                for node in range(best + 1, nodes):
-                    if fresh & only(node) and size(graphs[g, node]) > size(graphs[g, best]):
-                        best = node
-                fresh &= ~only(best)
-                queue[tail], names[best] = best, tail
-                tail += 1
-        rename(&graphs[g, 0], nodes, names, &out[g, 0])
-    return result
-
-
 cdef bint order_by_side(const uint64_t* graph, int nodes, uint8_t* names) noexcept:
     """Name the nodes side by side, each side's bridge endpoint first; false with no even bridge."""
     cdef int alice, bob, node, side

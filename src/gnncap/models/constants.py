@@ -2,6 +2,6 @@
 
 SLOPE = 0.1  # of the leaky ReLU
 NORM_EPSILON = 1e-5
-RESIDUAL_SCALE = 0.3  # the first batch-norm scale of a layer with a residual connection
-ID_NOISE = 0.3  # ids start as one shared ±1 vector plus noise of this size over √nodes
+RESIDUAL_SCALE = 0.2  # the first batch-norm scale of a layer with a residual connection
+ID_NOISE = 0.1  # ids start as one shared ±1 vector plus noise of this size over √nodes
 HEAD_SCALE = 0.1  # head weights start at this size over nodes · √width

@@ -9,7 +9,7 @@ import numpy as np
 
 from gnncap.errors import InputError, require, require_choice
 from gnncap.graphs import Rows
-from gnncap.graphs._bits import breadth_first, eccentricities
+from gnncap.graphs._bits import eccentricities
 from gnncap.graphs._grow import rooted_everywhere
 from gnncap.graphs._nauty import canonical
 from gnncap.graphs.enumeration import MAX_NODES, enumerate_graphs
@@ -86,8 +86,7 @@ class Task:
             graphs = read_halves(self.name)
         else:
             graphs = enumerate_graphs(self.family, self.size()[1])
-        # In breadth-first order the halves share most of their edges, which the kernels exploit.
-        return breadth_first((rooted_everywhere if self.rooted else rooted_at_centre)(graphs))
+        return rooted_everywhere(graphs) if self.rooted else rooted_at_centre(graphs)
 
 
 def read_halves(path: str) -> Rows:

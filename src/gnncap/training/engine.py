@@ -19,6 +19,7 @@ class Block:
     rates: NDArray[np.float32]
     candidates: NDArray[np.int32] | None  # [steps, classes scored], for a sampled softmax
     steps_before: int
+    frozen_norms: bool = False  # whether batch norm uses its stored statistics
 
 
 @dataclass(frozen=True)

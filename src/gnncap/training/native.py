@@ -124,14 +124,14 @@ class NativeEngine:
     def kernel_inputs(self, samples: Samples) -> tuple[NDArray, NDArray, NDArray]:
         return samples.pairs, self.ids(samples), self.recipe.targets(samples)
 
-    def train(self, block: Block, measure=True) -> float:
+    def train(self, block: Block) -> float:
         return self.kernel.train(
             *self.inputs(block.samples),
             block.order,
             block.candidates,
             block.rates,
             block.steps_before,
-            measure,
+            not block.frozen_norms,
         )
 
     def calibrate(self, samples: Samples, order: NDArray[np.int32]) -> None:

@@ -16,11 +16,13 @@ BETAS = (0.9, 0.99)
 ADAM_EPSILON = 1e-8
 CLIP_NORM = 1.0
 WARM_UP, DECAY = 0.03, 0.7  # shares of the steps
+FROZEN = 0.4  # the last share of the steps, in which batch norm keeps its statistics
 SAMPLED_CLASSES = 2048
-HEAD_BOOST = 5.0  # a sampled head's Adagrad rate, over Adam's
+HEAD_BOOST = 6.0  # a sampled head's Adagrad rate, over Adam's
+TWO_PARTY_WIDTH = 32
 MAX_OUTPUTS = 2_000_000
 MAX_BYTES = 16 * 2**30
-STEPS = {2_000: 5_000, 10_000: 10_000, np.inf: 25_000}  # by the most classes that they serve
+STEPS = {2_000: 10_000, 10_000: 25_000, np.inf: 30_000}  # by the most classes that they serve
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,8 @@ class Recipe:
         """The classes that a training step scores: all, or the batch's labels and some others."""
         may_sample = self.spec.model.name == "gin" and self.softmaxes == 1
         sample = max(SAMPLED_CLASSES, -(-self.batch_size // 8) * 16)
-        return min(sample, self.outputs) if may_sample and not self.spec.training.full_softmax else self.outputs
+        full = self.spec.training.full_softmax or not may_sample
+        return self.outputs if full else min(sample, self.outputs)
 
     @property
     def sampled(self) -> bool:
@@ -88,10 +91,12 @@ class Recipe:
     def step_bytes(self) -> int:
         """Roughly what the activations, the scores and the head with its moments take."""
         model, nodes = self.spec.model, 2 * self.half_nodes
-        scores = self.scored * self.softmaxes * (1 if model.readout == "sum" else nodes)
-        for_each_graph = 3 * nodes * sum(model.architecture().widths) + scores
+        for_each_graph = 3 * nodes * sum(model.architecture().widths)
+        if self.spec.engine == "torch":
+            scores = self.scored * self.softmaxes * (1 if model.readout == "sum" else nodes)
+            for_each_graph = 4 * (for_each_graph + scores)
         head = 4 * self.softmaxes * self.outputs * (model.width + 1)
-        return 4 * (self.batch_size * for_each_graph * (1 if self.spec.engine == "native" else 4) + head)
+        return 4 * (self.batch_size * for_each_graph + head)
 
     def rates(self, start: int, stop: int) -> NDArray[np.float32]:
         """A linear warm-up, a plateau, and a linear decay towards zero."""
@@ -99,6 +104,10 @@ class Recipe:
         rising = (step + 1) / max(1, WARM_UP * self.steps)
         falling = (self.steps - step) / (DECAY * self.steps)
         return (self.learning_rate * np.minimum(rising, falling).clip(max=1)).astype(np.float32)
+
+    def frozen_norms(self, step: int) -> bool:
+        """A batch's own statistics are noise that blurs close classes, so the end does without."""
+        return step >= (1 - FROZEN) * self.steps and self.spec.model.name != "textbook"
 
     def targets(self, samples: Samples) -> NDArray[np.int32]:
         """[samples, softmaxes]"""

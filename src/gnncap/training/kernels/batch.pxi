@@ -26,10 +26,6 @@ cdef void load_block(Net* net, Samples samples, const int* order, int count, int
             for i in range(words):
                 set_lane(bits + 2 * i + side, index,
                          link_bits[<int64_t> samples.pairs[2 * sample + side] * words + i])
-        if samples.labels != NULL:
-            for i in range(net.softmaxes):
-                set_lane(net.batch.targets + i * net.batch.blocks + block, index,
-                         samples.labels[sample * net.softmaxes + i])
     cdef vec* linked = net.batch.linked + block * 2 * net.wiring.link_count
     for i in range(net.wiring.link_count):
         for side in range(2):
@@ -37,10 +33,15 @@ cdef void load_block(Net* net, Samples samples, const int* order, int count, int
 
 
 cdef void load_batch(Net* net, Samples samples, const int* order, int count) noexcept nogil:
-    cdef int half = net.wiring.half, side, block
+    cdef int half = net.wiring.half, side, block, softmax, graph
     net.batch.size = count
     net.batch.blocks = (count + 2 * LANES - 1) // (2 * LANES) * 2
     for side in range(2):
         net.batch.first_id[side] = samples.ids[(2 * <int64_t> order[0] + side) * half] // half * half
     for block in range(net.batch.blocks):
         load_block(net, samples, order, count, block)
+    if samples.labels != NULL:
+        for softmax in range(net.softmaxes):
+            for graph in range(count):
+                net.batch.targets[softmax * count + graph] = (
+                    samples.labels[<int64_t> order[graph] * net.softmaxes + softmax])

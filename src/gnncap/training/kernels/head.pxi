@@ -1,17 +1,33 @@
-# A linear head with softmax cross-entropy. Classes pass through in chunks with a running maximum,
-# so each score is written once and read once.
+# A linear head with softmax cross-entropy. Classes pass through in chunks with a running maximum.
+# The backward pass reuses the scores of the first chunks, which fit in the cache, and computes the
+# rest again: that is faster than main memory, and memory does not grow with classes × batch.
 
-cdef inline vec exponential(vec x) noexcept nogil:
-    """e^x for x ≤ 0, within about 2 parts in 10^7 near 0."""
+cdef inline void exponentials(vec* values, vec peak, int count) noexcept nogil:
+    """values = e^(values - peak) for up to TILE values, to about 2 parts in 10^7 near the peak.
+
+    Each stage runs over all values, so that their long chains of dependent operations overlap.
+    """
     cdef vec rounder = splat(12582912.0)  # adding 1.5 · 2^23 leaves the integer part in the low bits
-    cdef vec power = larger(splat(-125.0), x * splat(1.44269504))
-    cdef vec whole = power + rounder
-    cdef vec rest = power - (whole - rounder)
-    cdef vec series = rest * splat(0.00132647) + splat(0.00967151)
-    series = series * rest + splat(0.05550734)
-    series = series * rest + splat(0.24022242)
-    series = series * rest + splat(0.69314698)
-    return add_to_exponent(series * rest + splat(1), whole)
+    cdef float[5] coefficients = [0.00967151, 0.05550734, 0.24022242, 0.69314698, 1]
+    cdef vec[TILE] whole, rest, series
+    cdef int c, term
+    for c in range(count):
+        rest[c] = larger(splat(-125.0), (values[c] - peak) * splat(1.44269504))
+    for c in range(count):
+        whole[c] = rest[c] + rounder
+    for c in range(count):
+        rest[c] -= whole[c] - rounder
+        series[c] = splat(0.00132647)
+    for term in range(5):
+        for c in range(count):
+            series[c] = series[c] * rest[c] + splat(coefficients[term])
+    for c in range(count):
+        values[c] = add_to_exponent(series[c], whole[c])
+
+
+cdef inline vec exponential(vec value, vec peak) noexcept nogil:
+    exponentials(&value, peak, 1)
+    return value
 
 
 cdef inline void score(
@@ -22,65 +38,109 @@ cdef inline void score(
              NULL, splat(0), STORE, net.batch.blocks, width, count, TILE)
 
 
+cdef inline vec* scores_of(const Net* net, int chunk) noexcept nogil:
+    return net.scores + min(chunk, net.kept_chunks) * CHUNK * net.batch.blocks
+
+
+cdef void list_by_chunk(Net* net, const int* targets, int classes) noexcept nogil:
+    """Chain the graphs whose target lies in each chunk; -1 ends a chain."""
+    cdef int graph
+    memset(net.first_graph, -1, (classes // CHUNK + 1) * sizeof(int))
+    for graph in range(net.batch.size):
+        net.next_graph[graph] = net.first_graph[<unsigned> targets[graph] // CHUNK]
+        net.first_graph[<unsigned> targets[graph] // CHUNK] = graph
+
+
+cdef inline float* at_target(
+    vec* scores, int count, const int* targets, unsigned graph
+) noexcept nogil:
+    return <float*> (scores + graph // LANES * count + <unsigned> targets[graph] % CHUNK) + graph % LANES
+
+
 cdef inline double softmax_forward(
-    Net* net, const float* head, int classes, const ivec* targets, int width
+    Net* net, const float* head, int classes, const int* targets, int width
 ) noexcept nogil:
     """The summed loss. Leaves in `scores` each e^(score - the peak up to its chunk)."""
-    cdef int blocks = net.batch.blocks, chunk, count, block, c
+    cdef int blocks = net.batch.blocks, chunk, count, block, graph
+    cdef Py_ssize_t part, c
     cdef vec* peaks = net.running
     cdef vec* totals = peaks + blocks
-    cdef vec* chosen = totals + blocks
     cdef vec* scores
-    cdef vec peak, total, hit
+    cdef vec peak, total
+    cdef double loss = 0, product
+    list_by_chunk(net, targets, classes)
     for block in range(blocks):
-        peaks[block], totals[block], chosen[block] = splat(-3e38), splat(0), splat(0)
+        peaks[block], totals[block] = splat(-3e38), splat(0)
     for chunk in range((classes + CHUNK - 1) // CHUNK):
         count = min(<int> CHUNK, classes - chunk * CHUNK)
-        scores = net.scores + <int64_t> chunk * CHUNK * blocks
+        scores = scores_of(net, chunk)
         score(net, head, classes, chunk * CHUNK, count, scores, width)
+        graph = net.first_graph[chunk]
+        while graph >= 0:
+            loss -= at_target(scores, count, targets, graph)[0]
+            graph = net.next_graph[graph]
         for block in range(blocks):
-            peak, hit = peaks[block], chosen[block]
-            for c in range(count):
-                peak = larger(peak, scores[c])
-                hit += where_equal(targets[block], chunk * CHUNK + c, scores[c])
-            total = totals[block] * exponential(peaks[block] - peak)
-            for c in range(count):
-                scores[c] = exponential(scores[c] - peak)
-                total += scores[c]
-            peaks[block] = net.peaks[chunk * blocks + block] = peak
-            totals[block], chosen[block] = total, hit
-            scores += count
+            peak = peaks[block]
+            for part in range(count // 4):
+                peak = larger(peak, larger(larger(scores[4 * part], scores[4 * part + 1]),
+                                           larger(scores[4 * part + 2], scores[4 * part + 3])))
+            total = totals[block] * exponential(peaks[block], peak)
+            for part in range(count // TILE):
+                exponentials(scores, peak, TILE)
+                for c in range(TILE // 2):
+                    total += scores[2 * c] + scores[2 * c + 1]
+                scores += TILE
+            peaks[block] = net.peaks[min(chunk, net.kept_chunks) * blocks + block] = peak
+            totals[block] = total
 
-    cdef double loss = 0, product
     for block in range(blocks):
         product = 1  # one logarithm for a whole block
         for c in range(min(<int> LANES, net.batch.size - block * LANES)):
             product *= lane(totals + block, c)
-            loss += lane(peaks + block, c) - lane(chosen + block, c)
+            loss += lane(peaks + block, c)
         loss += log(product)
     return loss
 
 
+cdef inline void score_gradient(
+    Net* net, const int* targets, int chunk, int count, vec* scores
+) noexcept nogil:
+    """From a chunk's kept exponentials, or its fresh scores, to (softmax - target) / batch size."""
+    cdef int blocks = net.batch.blocks, block, graph = net.first_graph[chunk]
+    cdef float share = 1.0 / net.batch.size
+    cdef vec* values = scores
+    cdef vec factor
+    cdef Py_ssize_t part, c
+    for block in range(blocks):
+        factor = net.batch.valid[block] * splat(share) / net.running[blocks + block]
+        if chunk < net.kept_chunks:
+            factor *= exponential(net.peaks[chunk * blocks + block], net.running[block])
+        for part in range(count // TILE):
+            if chunk >= net.kept_chunks:
+                exponentials(values, net.running[block], TILE)
+            for c in range(TILE):
+                values[c] *= factor
+            values += TILE
+    while graph >= 0:
+        at_target(scores, count, targets, graph)[0] -= share
+        graph = net.next_graph[graph]
+
+
 cdef inline void softmax_backward(
-    Net* net, const float* head, float* gradient, int classes, const ivec* targets,
+    Net* net, const float* head, float* gradient, int classes, const int* targets,
     int width, int tile,
 ) noexcept nogil:
     """Write the head's gradient of the mean loss, and add to `pooled_gradient`."""
-    cdef int blocks = net.batch.blocks, chunk, count, block, c, part
+    cdef int blocks = net.batch.blocks, chunk, count, part
     cdef int64_t first
     cdef vec* scores
-    cdef vec share, factor
-    for chunk in range((classes + CHUNK - 1) // CHUNK - 1, -1, -1):  # the last is still cached
+    for chunk in range((classes + CHUNK - 1) // CHUNK):
         first = chunk * CHUNK
         count = min(<int> CHUNK, classes - first)
-        scores = net.scores + first * blocks
-        for block in range(blocks):
-            share = net.batch.valid[block] * splat(1.0 / net.batch.size)
-            factor = (exponential(net.peaks[chunk * blocks + block] - net.running[block])
-                      * share / net.running[blocks + block])
-            for c in range(count):
-                scores[block * count + c] = (scores[block * count + c] * factor
-                                             - where_equal(targets[block], first + c, share))
+        scores = scores_of(net, chunk)
+        if chunk >= net.kept_chunks:
+            score(net, head, classes, first, count, scores, width)
+        score_gradient(net, targets, chunk, count, scores)
         multiply(transposed(head + first * width, width), NULL, scores, net.pooled_gradient,
                  NULL, splat(0), ADD, blocks, count, width, tile)
         for part in range(count // TILE):

@@ -78,14 +78,17 @@ cdef class Kernel:
         net.sums = self.vectors((2 * width + 2 + rows + CHUNK) * width)
         net.channel_sums = self.vectors(2 * width)
         net.pooled_gradient = self.vectors(blocks * width)
-        net.scores = self.vectors(blocks * scored)
-        net.peaks = self.vectors(blocks * scored // CHUNK)
-        net.running = self.vectors(3 * blocks)
+        net.kept_chunks = min(scored // CHUNK, KEPT_BYTES // (CHUNK * blocks * sizeof(vec)))
+        net.scores = self.vectors((net.kept_chunks + 1) * CHUNK * blocks)
+        net.peaks = self.vectors((net.kept_chunks + 1) * blocks)
+        net.running = self.vectors(2 * blocks)
+        net.first_graph = <int*> address(self.floats(scored // CHUNK + 1))
+        net.next_graph = <int*> self.vectors(blocks)
         net.batch.valid = self.vectors(blocks)
         net.batch.ids = <ivec*> self.vectors(blocks * rows)
         net.batch.link_bits = <ivec*> self.vectors(blocks * 2 * net.wiring.link_words)
         net.batch.linked = self.vectors(blocks * 2 * net.wiring.link_count)
-        net.batch.targets = <ivec*> self.vectors(net.softmaxes * blocks)
+        net.batch.targets = <int*> self.vectors(net.softmaxes * blocks)
 
     def train(
         self, const int[:, ::1] pairs, const uint8_t[:, ::1] ids, const int[:, ::1] labels,

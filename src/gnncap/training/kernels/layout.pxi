@@ -24,6 +24,7 @@ cdef extern from "vectors.h" nogil:
 
 cdef enum:
     CHUNK = 32  # classes whose scores stay in the first-level cache together
+    KEPT_BYTES = 4 << 20  # of scores, from the forward pass to the backward one
 
 cdef struct Recipe:
     float slope, norm_epsilon, beta1, beta2, adam_epsilon, clip_norm, head_boost
@@ -45,10 +46,11 @@ cdef struct Batch:
     ivec* ids  # [block][row]
     ivec* link_bits  # [block][link word][side]
     vec* linked  # [block][link][side]
-    ivec* targets  # [softmax][block]
+    int* targets  # [softmax][graph]
 
 cdef struct Net:
     int depth, width, softmaxes, classes  # width and classes are padded to whole tiles
+    int kept_chunks
     int64_t body_size, size
     Recipe recipe
     Wiring wiring
@@ -69,7 +71,9 @@ cdef struct Net:
     vec* pooled_gradient
     vec* scores  # [chunk][block][class]
     vec* peaks  # [chunk][block]
-    vec* running  # [3][block]
+    vec* running  # [peak, total][block]
+    int* first_graph  # [chunk]
+    int* next_graph  # [graph]
     # The sampled softmax.
     float* gathered  # the candidates' weights and biases
     float* energy  # [class], Adagrad's

@@ -39,14 +39,14 @@ cdef float clip_factor(const Net* net) noexcept nogil:
 
 cdef inline void gather_candidates(Net* net, Step step, int width) noexcept nogil:
     cdef const float* head = net.parameters + net.body_size
-    cdef int* targets = <int*> net.batch.targets
+    cdef int* targets = net.batch.targets
     cdef int64_t slot, row
     for slot in range(step.candidate_count):
         row = step.candidates[slot]
         net.slots[row] = slot
         memcpy(net.gathered + slot * width, head + row * width, width * sizeof(float))
         net.gathered[step.candidate_count * width + slot] = head[net.classes * width + row]
-    for slot in range(net.batch.blocks * LANES):
+    for slot in range(net.batch.size):
         targets[slot] = net.slots[targets[slot]]
 
 
@@ -73,7 +73,7 @@ cdef inline double train_step(Net* net, Step step, int width, int tile) noexcept
     cdef bint sampled = step.candidates != NULL
     cdef int classes = step.candidate_count if sampled else net.classes, softmax
     cdef const float* head = net.gathered if sampled else net.parameters + net.body_size
-    cdef const ivec* targets
+    cdef const int* targets
     cdef int64_t at
     cdef double loss = 0
     body_forward(net, step.measure, width, tile)
@@ -82,7 +82,7 @@ cdef inline double train_step(Net* net, Step step, int width, int tile) noexcept
     clear(net.pooled_gradient, net.batch.blocks * width)
     for softmax in range(net.softmaxes):
         at = <int64_t> softmax * classes * (width + 1)
-        targets = net.batch.targets + softmax * net.batch.blocks
+        targets = net.batch.targets + softmax * net.batch.size
         loss += softmax_forward(net, head + at, classes, targets, width)
         softmax_backward(
             net, head + at, net.gradient + net.body_size + at, classes, targets, width, tile)

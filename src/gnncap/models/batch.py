@@ -1,0 +1,85 @@
+"""Glued graphs as dense tensors, built on the device, and their PyG form."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch_geometric.data import Batch
+
+from gnncap.graphs import Rows
+from gnncap.graphs.graph_list import adjacency_matrices
+from gnncap.tasks.universe import Samples
+
+
+@dataclass(frozen=True)
+class DenseBatch:
+    """Graphs of one size. Nodes are ordered by id, so their order says nothing about the class."""
+
+    x: Tensor  # [graphs, nodes, channels]
+    adjacency: Tensor  # [graphs, nodes, nodes]
+    side: Tensor  # [graphs, nodes]: 0 for Alice, 1 for Bob
+    endpoint: Tensor  # [graphs, nodes]: whether the bridge attaches here
+    arcs: int  # the non-zero entries of `adjacency`, known without asking the device
+
+    def halves(self) -> "DenseBatch":
+        """Each half of bridgeless graphs as a graph of its own: Alice's, Bob's, Alice's, …"""
+        graphs, nodes = self.side.shape
+        blocks = self.adjacency.reshape(graphs, 2, nodes // 2, 2, nodes // 2)
+        adjacency = torch.stack([blocks[:, 0, :, 0], blocks[:, 1, :, 1]], dim=1).flatten(0, 1)
+        x, side, endpoint = (
+            values.reshape(2 * graphs, nodes // 2, *values.shape[2:])
+            for values in (self.x, self.side, self.endpoint)
+        )
+        return DenseBatch(x, adjacency, side, endpoint, self.arcs)
+
+    def to_pyg(self) -> Batch:
+        graphs, nodes = self.side.shape
+        graph, source, target = torch.nonzero_static(self.adjacency, size=self.arcs).T
+        edge_index = torch.stack([source, target]) + graph * nodes
+        side = self.side.flatten()
+        return Batch(
+            x=self.x.flatten(0, 1),
+            edge_index=edge_index,
+            batch=torch.arange(graphs * nodes, device=side.device) // nodes,
+            ptr=torch.arange(graphs + 1, device=side.device) * nodes,
+            side=side,
+            bridge_mask=side[edge_index[0]] != side[edge_index[1]],
+        )
+
+
+class BatchBuilder:
+    """Holds a task's halves on the device, and glues batches there."""
+
+    def __init__(self, halves: Rows, anonymous: bool, bridge: bool, device: torch.device) -> None:
+        self.half = halves.shape[1]
+        self.bridge = bridge
+        self.halves = torch.from_numpy(adjacency_matrices(halves)).to(device)
+        self.half_arcs = np.bitwise_count(halves).sum(axis=1)
+        node = torch.arange(2 * self.half, device=device)
+        self.x = torch.eye(2 * self.half, device=device)[0 * node if anonymous else node]
+        self.side = node // self.half
+        self.across = self.side[:, None] != self.side
+
+    def arcs(self, pairs: np.ndarray) -> np.ndarray:
+        """The directed edges in each batch of pairs [..., graphs, 2]."""
+        return (self.half_arcs[pairs] + self.bridge).sum(axis=(-2, -1))
+
+    def from_samples(self, samples: Samples) -> DenseBatch:
+        pairs, ids = (
+            torch.from_numpy(values).to(self.x.device, torch.long)
+            for values in (samples.pairs, samples.ids)
+        )
+        return self(pairs, ids, int(self.arcs(samples.pairs)))
+
+    def __call__(self, pairs: Tensor, ids: Tensor, arcs: int) -> DenseBatch:
+        graphs, half = len(pairs), self.half
+        own = ids.argsort(dim=1) % half  # for each id, its node in its half's own numbering
+        local = own.view(graphs, 2, half)
+        cells = (pairs[..., None, None] * half + local[..., None]) * half + local[..., None, :]
+        inside = self.halves.take(cells).view(graphs, 2 * half, half).repeat(1, 1, 2)
+        endpoint = own == 0
+        bridges = endpoint[:, :, None] & endpoint[:, None, :] & self.bridge
+        adjacency = torch.where(self.across, bridges, inside).float()
+        x, side = self.x.expand(graphs, -1, -1), self.side.expand(graphs, -1)
+        return DenseBatch(x, adjacency, side, endpoint, arcs)

@@ -1,0 +1,60 @@
+"""A task as a torch-geometric data set."""
+
+from collections.abc import Callable
+from os import PathLike, fspath
+
+import numpy as np
+import torch
+from torch_geometric.data import Data
+from torch_geometric.data import Dataset as PygDataset
+
+from gnncap.errors import require_choice
+from gnncap.graphs.graph_list import adjacency_matrices
+from gnncap.tasks.dataset import SPLITS, Dataset, Sampling
+from gnncap.tasks.task import Task
+from gnncap.tasks.universe import Universe
+
+
+class TaskDataset(PygDataset):
+    """One split of a task: the graphs that `train` uses, built in memory with no download.
+
+    Each has `x` (one-hot ids), `edge_index`, `y`, `side` for each node (0 or 1), and `bridge_mask`
+    for each edge. `seed`, `graphs_per_class` and `min_graphs` change the sample.
+
+    >>> graphs = TaskDataset("graph8", "test")
+    >>> len(graphs), graphs.num_classes, graphs.num_features
+    (500, 21, 8)
+    """
+
+    def __init__(
+        self,
+        task: str | PathLike[str],
+        split: str = "train",
+        transform: Callable[[Data], Data] | None = None,
+        gluing: str = "fixed",
+        edge_probability: float | None = None,
+        **sampling: int,
+    ) -> None:
+        super().__init__(transform=transform)
+        require_choice("split", split, SPLITS)
+        self.universe = Universe.of(Task(fspath(task), gluing, edge_probability))
+        samples = getattr(Dataset.draw(self.universe, Sampling(**sampling)), split)
+        self.rows, self.labels = self.universe.graphs(samples), samples.labels
+        self.side = np.arange(self.universe.nodes) // self.universe.half_nodes
+
+    @property
+    def num_classes(self) -> int:
+        return self.universe.classes
+
+    def len(self) -> int:
+        return len(self.rows)
+
+    def get(self, idx: int) -> Data:
+        edges = np.array(adjacency_matrices(self.rows[idx]).nonzero())
+        return Data(
+            x=torch.eye(len(self.side)),
+            edge_index=torch.from_numpy(edges),
+            y=torch.from_numpy(self.labels[[idx]]),
+            side=torch.from_numpy(self.side.copy()),
+            bridge_mask=torch.from_numpy(self.side[edges[0]] != self.side[edges[1]]),
+        )

@@ -1,0 +1,129 @@
+"""The one training loop: blocks of steps, validation, early stopping and checkpoints.
+
+All randomness of a block comes from the seed and the block's first step, so a run that resumes
+from a checkpoint goes on exactly as an unbroken one.
+"""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from gnncap.files import load_arrays, reading, save_arrays
+from gnncap.tasks.dataset import MAX_EVALUATED, Dataset
+from gnncap.tasks.universe import Samples
+from gnncap.training.engine import Block, Engine
+from gnncap.training.evaluation import accuracy
+from gnncap.training.kernels._candidates import choose_candidates
+from gnncap.training.recipe import Recipe
+
+VALIDATIONS = 20
+MAX_BLOCK_GRAPHS = 256_000
+MAX_BLOCK_STEPS = 2_000
+CALIBRATION_GRAPHS = 4_096
+QUICK_VALIDATION = 2_000  # the rest is read only if these are all right
+CHECKPOINT_SECONDS = 10.0
+DIVERGED_LOSS = 3.0  # times (1 + the loss of a uniform guess)
+
+
+@dataclass
+class History:
+    steps: int = 0
+    train_seconds: float = 0.0
+    status: str = "running"  # then "completed", "stopped_early" or "diverged"
+    curve: list[dict[str, float]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A side file, trusted only if it was written under the same `fingerprint`."""
+
+    path: Path
+    fingerprint: str
+
+    def save(self, engine: Engine, history: History) -> None:
+        header = {"fingerprint": self.fingerprint, "history": asdict(history)}
+        state = {f"optimiser/{name}": value for name, value in engine.optimiser_state().items()}
+        save_arrays(self.path, "checkpoint", header, engine.weights() | state)
+
+    def resume(self, engine: Engine) -> History:
+        if not self.path.exists():
+            return History()
+        with reading(self.path, "checkpoint"):
+            header, arrays = load_arrays(self.path, "checkpoint")
+            if header["fingerprint"] != self.fingerprint:
+                return History()
+            names = [name for name in arrays if name.startswith("optimiser/")]
+            state = {name.removeprefix("optimiser/"): arrays.pop(name) for name in names}
+            engine.load_weights(arrays)
+            engine.load_optimiser_state(state)
+            return History(**header["history"])
+
+
+def fit(
+    engine: Engine,
+    recipe: Recipe,
+    data: Dataset,
+    checkpoint: Checkpoint | None = None,
+    report: Callable[[History], None] = lambda history: None,
+) -> History:
+    history = checkpoint.resume(engine) if checkpoint else History()
+    length = min(
+        math.ceil(recipe.steps / VALIDATIONS), MAX_BLOCK_STEPS, MAX_BLOCK_GRAPHS // recipe.batch_size
+    )
+    saved = time.monotonic()
+    while history.status == "running":
+        began = time.perf_counter()
+        rng = np.random.default_rng([recipe.spec.seed, history.steps])
+        block = draw_block(recipe, data, history.steps, min(history.steps + length, recipe.steps), rng)
+        loss = engine.train(block)
+        history.steps += len(block.order)
+        history.train_seconds += time.perf_counter() - began
+        if not block.frozen_norms:  # running statistics lag badly at high rates
+            batches = math.ceil(CALIBRATION_GRAPHS / recipe.batch_size)
+            engine.calibrate(data.train, draw_order(data.train, batches, recipe.batch_size, rng))
+        history.status = validate(engine, recipe, data.validation, loss, history)
+        report(history)
+        if checkpoint and time.monotonic() - saved >= CHECKPOINT_SECONDS:
+            checkpoint.save(engine, history)
+            saved = time.monotonic()
+    return history
+
+
+def validate(engine: Engine, recipe: Recipe, graphs: Samples, loss: float, history: History) -> str:
+    """Extend the learning curve, and return the run's status."""
+    if not (math.isfinite(loss) and all(np.isfinite(w).all() for w in engine.weights().values())):
+        return "diverged"
+    readout = recipe.spec.model.readout
+    quick = accuracy(engine, graphs[:QUICK_VALIDATION], readout)
+    history.curve.append({"step": history.steps, "loss": loss, "validation_accuracy": quick})
+    if history.steps == recipe.steps:
+        guessing = recipe.softmaxes * math.log(recipe.outputs)
+        return "diverged" if loss > DIVERGED_LOSS * (1 + guessing) else "completed"
+    if recipe.spec.training.early_stop and quick == 1:
+        rest = graphs[QUICK_VALIDATION:MAX_EVALUATED]
+        if not len(rest) or accuracy(engine, rest, readout) == 1:
+            return "stopped_early"
+    return "running"
+
+
+def draw_order(samples: Samples, steps: int, batch_size: int, rng: np.random.Generator) -> np.ndarray:
+    return rng.integers(len(samples), size=(steps, batch_size), dtype=np.int32)
+
+
+def draw_block(recipe: Recipe, data: Dataset, start: int, stop: int, rng: np.random.Generator) -> Block:
+    steps = stop - start
+    if data.streamed:
+        samples = data.universe.sample(steps * recipe.batch_size, rng)
+        order = np.arange(len(samples), dtype=np.int32).reshape(steps, -1)
+    else:
+        samples, order = data.train, draw_order(data.train, steps, recipe.batch_size, rng)
+    candidates = None
+    if recipe.sampled:
+        shuffled, starts = rng.permutation(recipe.outputs), rng.integers(recipe.outputs, size=steps)
+        candidates = choose_candidates(samples.labels[order], shuffled, starts, recipe.scored)
+    rates = recipe.rates(start, stop)
+    return Block(samples, order, rates, candidates, start, recipe.frozen_norms(start))

@@ -1,0 +1,85 @@
+"""A trained network's class for users' graphs, beside nauty's."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gnncap.graphs._bits import number, split
+from gnncap.graphs._nauty import canonical
+from gnncap.graphs.gluing import locate
+from gnncap.graphs.graph_list import GraphList
+from gnncap.tasks.universe import Universe
+from gnncap.training.engine import Engine
+from gnncap.training.evaluation import NO_ANSWER, decide
+
+RIGHT, WRONG, UNDECIDED, WRONG_SIZE, NO_BRIDGE, FOREIGN_HALF, WRONG_ENDPOINT = (
+    "right",
+    "wrong",
+    "undecided",
+    "outside: wrong size",
+    "outside: no bridge splits it evenly",
+    "outside: a half is not of this task",
+    "outside: wrong bridge endpoint",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """One entry for each graph. A class is -1 where there is none: `outcome` says why."""
+
+    predicted: NDArray[np.int64]
+    true: NDArray[np.int64]
+    outcome: list[str]
+    positions: NDArray[np.int64]  # each graph's line, if read from a file
+
+    def same(self, first: int, second: int) -> bool | None:
+        """The paper's isomorphism test g(G) = g(G′); None if the network named no class for one."""
+        classes = self.predicted[[first, second]]
+        return None if NO_ANSWER in classes else bool(classes[0] == classes[1])
+
+    def summary(self) -> dict[str, Any]:
+        """The counts, and the pairs on which the isomorphism test errs."""
+        named = self.predicted != NO_ANSWER
+        both = np.stack([self.predicted[named], self.true[named]], axis=1).astype(np.uint64)
+        alike, isomorphic, agreed = (equal_pairs(keys) for keys in (both[:, :1], both[:, 1:], both))
+        return {
+            "graphs": len(self.true),
+            "inside": int((self.true != NO_ANSWER).sum()),
+            "right": self.outcome.count(RIGHT),
+            "wrongly_merged_pairs": alike - agreed,
+            "wrongly_split_pairs": isomorphic - agreed,
+        }
+
+
+def equal_pairs(keys: NDArray[np.uint64]) -> int:
+    sizes = np.bincount(number(np.ascontiguousarray(keys)))
+    return int((sizes * (sizes - 1) // 2).sum())
+
+
+def classify(
+    engine: Engine, readout: str, universe: Universe, graphs: GraphList, seed: int
+) -> Predictions:
+    outcome = np.full(len(graphs), WRONG_SIZE, object)
+    sized = np.flatnonzero(graphs.sizes == universe.nodes)
+    halves, bridged = split(graphs.rows(universe.nodes))
+    outcome[sized] = NO_BRIDGE
+    sized, halves = sized[bridged], halves[bridged]
+    pairs = locate(halves, universe.halves)
+    known = (pairs >= 0).all(axis=1)
+    if not known.all():
+        shapes = np.unique(canonical(universe.halves), axis=0)
+        misplaced = (locate(halves[~known], shapes, rooted=False) >= 0).all(axis=1)
+        outcome[sized[~known]] = np.where(misplaced, WRONG_ENDPOINT, FOREIGN_HALF)
+
+    predicted, true = np.full((2, len(graphs)), NO_ANSWER, np.int64)
+    if len(inside := sized[known]):
+        # The network sees each graph's own structure with random sides and ids, as in training.
+        # Canonical ids would let nauty do its work.
+        rng = np.random.default_rng(seed)
+        samples = universe.with_ids(rng.permuted(pairs[known], axis=1), rng)
+        predicted[inside], true[inside] = decide(engine.predict(samples), readout), samples.labels
+        cases = [predicted[inside] == samples.labels, predicted[inside] == NO_ANSWER]
+        outcome[inside] = np.select(cases, [RIGHT, UNDECIDED], WRONG)
+    return Predictions(predicted, true, outcome.tolist(), graphs.positions)

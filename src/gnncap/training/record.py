@@ -1,0 +1,105 @@
+"""What a run records, and its folder: record.json beside weights.npz."""
+
+import json
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, Self
+
+from gnncap.errors import require
+from gnncap.files import Arrays, load_arrays, load_json, reading, save_arrays, save_json
+from gnncap.spec import RunSpec
+from gnncap.tasks.universe import Universe
+
+RECORD, WEIGHTS, CHECKPOINT = "record.json", "weights.npz", "checkpoint.npz"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Result:
+    """One row of runs.csv; docs/results.md explains the columns. A diverged run has no accuracy."""
+
+    task: str
+    gluing: str
+    model: str
+    variant: str
+    readout: str
+    depth: int
+    width: int
+    seed: int
+    capacity: float
+    bits_per_symbol: int
+    train_accuracy: float | None = None
+    validation_accuracy: float | None = None
+    test_accuracy: float | None = None
+    test_low: float | None = None
+    test_high: float | None = None
+    test_graphs: int | None = None
+    ceiling: float | None = None
+    graphs_seen: int
+    train_seconds: float
+    status: str
+    engine: str
+    head: str
+    anonymous: bool
+    bridge: bool
+    bridge_bits: int | None
+    capacity_kind: str
+    expected_capacity: float
+    leak_probe: str | None
+    node_accuracy: float | None = None
+    majority_accuracy: float | None = None
+    consensus_accuracy: float | None = None
+    node_ceiling: float | None = None
+    majority_ceiling: float | None = None
+    consensus_ceiling: float | None = None
+
+    def as_dict(self) -> dict[str, Any]:
+        return {column: getattr(self, column) for column in COLUMNS}
+
+
+COLUMNS = [item.name for item in fields(Result)]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Record(Result):
+    spec: RunSpec = field(repr=False)
+    recipe: dict[str, Any] = field(repr=False)  # the values that the spec left to the defaults
+    versions: dict[str, str] = field(repr=False)
+    curve: list[dict[str, float]] = field(repr=False)
+    universe: Universe = field(repr=False)
+    weights: Arrays = field(repr=False)
+
+    def save(self, folder: Path) -> None:
+        """The record is written last, so a folder that has one is complete."""
+        header, halves = self.universe.stored()
+        spec = json.loads(self.spec.to_json())
+        save_arrays(folder / WEIGHTS, "weights", header | {"spec": spec}, halves | self.weights)
+        rest = {"recipe": self.recipe, "versions": self.versions, "curve": self.curve}
+        save_json(folder / RECORD, "run", {"result": self.as_dict(), "spec": spec, **rest})
+
+    @classmethod
+    def load(cls, folder: Path, **extra: Any) -> Self:
+        require(folder.exists(), f"{folder}: no such run")
+        folder = folder.parent if folder.name in (RECORD, WEIGHTS) else folder
+        require(folder.is_dir(), f"{folder}: not a run, which is a folder with a {RECORD}")
+        record = load_json(folder / RECORD, "run")
+        with reading(folder / WEIGHTS, "weights"):
+            header, arrays = load_arrays(folder / WEIGHTS, "weights")
+            universe, trained_as = Universe.restored(header, arrays), header["spec"]
+        with reading(folder / RECORD, "run"):
+            require(trained_as == record["spec"], f"{folder / WEIGHTS}: belongs to another run")
+            return cls(
+                **record["result"],
+                spec=RunSpec.from_dict(record["spec"]),
+                recipe=record["recipe"],
+                versions=record["versions"],
+                curve=record["curve"],
+                universe=universe,
+                weights=arrays,
+                **extra,
+            )
+
+
+def load_result(path: Path) -> Result:
+    """The row of a record.json, without its weights."""
+    with reading(path, "run"):
+        return Result(**load_json(path, "run")["result"])
