@@ -1,0 +1,1 @@
+"""Tables from records, and figures and verdicts from tables."""

@@ -1,0 +1,18 @@
+# What the jobs need under `snakemake --sdm conda`. The pins equal those of requirements.txt.
+name: gnncap
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - pynauty=2.8.8.1 # conda-forge's build runs on any processor
+  - pip
+  - pip:
+      - filelock==4.7.0
+      - matplotlib==3.11.2
+      - networkx==3.6.1
+      - numpy==2.4.6
+      - pandas==3.1.2
+      - seaborn==0.13.2
+      - torch==2.13.0
+      - torch-geometric==2.8.1

@@ -1,0 +1,33 @@
+rule enumerate_halves:
+    input:
+        stamp=plan.stamp("halves/{name}"),
+    output:
+        f"{ROOT}/halves/{{name}}.npz",
+    log:
+        f"{ROOT}/logs/halves/{{name}}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=lambda wildcards: plan.halves_mb(wildcards.name),
+        runtime=5,
+    shell:
+        stage("halves", "{input.stamp:q} {output:q}")
+
+
+rule assemble_dataset:
+    input:
+        stamp=plan.stamp("data/{name}"),
+        halves=lambda wildcards: plan.halves_file(wildcards.name),
+    output:
+        f"{ROOT}/data/{{name}}.npz",
+    log:
+        f"{ROOT}/logs/data/{{name}}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=lambda wildcards: plan.data_mb(wildcards.name),
+        runtime=5,
+    shell:
+        stage("data", "{input.stamp:q} {input.halves:q} {output:q}")

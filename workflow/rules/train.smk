@@ -1,0 +1,33 @@
+ON_GPU = plan.config.device == "cuda"
+
+
+onstart:
+    # On a cluster each job checks for itself, since login nodes have no GPU.
+    if ON_GPU and not workflow.non_local_exec:
+        with one_line_errors():
+            from gnncap.training.cuda import gpu_count
+
+            workflow.register_resource("gpu", gpu_count())
+
+
+rule train_network:
+    input:
+        data=lambda wildcards: plan.data_file(wildcards.run),
+        stamps=lambda wildcards: plan.training_stamps(wildcards.run),
+    output:
+        # The checkpoint beside them is not declared, so that it outlives a failed job.
+        record=f"{ROOT}/runs/{{run}}/record.json",
+        weights=f"{ROOT}/runs/{{run}}/weights.npz",
+    log:
+        f"{ROOT}/logs/train/{{run}}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=lambda wildcards, attempt: attempt * plan.training_mb(wildcards.run),
+        runtime=lambda wildcards, attempt: attempt * plan.training_minutes(wildcards.run),
+        gpu=int(ON_GPU),
+    params:
+        spec=lambda wildcards: plan.runs[wildcards.run].to_json(),
+    shell:
+        stage("train", "{params.spec:q} {input.data:q} {output.record:q} {input.stamps:q}")
