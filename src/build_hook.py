@@ -42,7 +42,7 @@ def extension(source: Path) -> Extension:
         depends=[str(header) for header in source.parent.glob("*.h")],
         extra_compile_args=flags,
         define_macros=[("Py_LIMITED_API", "0x030B0000")],
-        py_limited_api=True,  # one build serves every Python from 3.11 on, a conda environment's too
+        py_limited_api=True,  # one build serves Python 3.11 and later, in conda too
     )
 
 

@@ -31,7 +31,7 @@ IN_MEMORY = "python"  # stands for the module of a model that cannot be imported
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Run(Record):
-    """A trained network. The columns of runs.csv are its attributes, beside `curve` and `weights`."""
+    """A trained network. The columns of runs.csv are attributes, as are `curve` and `weights`."""
 
     factory: Any = field(default=None, repr=False)
 
@@ -150,11 +150,16 @@ def make_spec(task: Location, model: Model, settings: dict[str, Any]) -> tuple[R
         return {name: settings.pop(key) for key, name in keys.items() if key in settings}
 
     name, factory = name_model(model)
-    if settings.get("bridge_bits") is not None:
+    two_party = settings.get("bridge_bits") is not None
+    if factory not in (None, model):  # a module that is already built
         require(
-            isinstance(model, str) or factory is model,
-            "bridge_bits builds two encoders, so it needs a factory and not a module",
+            not two_party, "bridge_bits builds two encoders, so it needs a factory, not a module"
         )
+        require(
+            {"depth", "width"} <= set(settings),
+            "give the module's depth and width, from which its nominal capacity follows",
+        )
+    if two_party:
         settings = {"width": TWO_PARTY_WIDTH, "readout": "consensus", **settings}
     spec = RunSpec(
         Task(fspath(task), **take(Task)),

@@ -36,18 +36,25 @@ def option(text: str) -> tuple[str, Any]:
 
 def make_parser() -> Parser:
     parser = Parser(
-        prog="gnncap", description="How hard is it to distinguish graphs with graph neural networks?"
+        prog="gnncap",
+        description="How hard is it to distinguish graphs with graph neural networks?",
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str, task: bool = False, json: bool = False) -> Any:
         """Options that are left out take their defaults from the package."""
-        sub = commands.add_parser(name, help=summary, description=summary, argument_default=SUPPRESS)
+        sub = commands.add_parser(
+            name, help=summary, description=summary, argument_default=SUPPRESS
+        )
         add = sub.add_argument
         if task:
             add("task", metavar="TASK", help="graph8, tree12, … or a file of halves")
-            add("--gluing", **one_of("fixed", "any"), help="bridge at a centre (default), or anywhere")
+            add(
+                "--gluing",
+                **one_of("fixed", "any"),
+                help="bridge at a centre (default), or anywhere",
+            )
             add("--edge-probability", type=float, metavar="P", help="draw halves from G(v, P)")
         if json:
             add("--json", action="store_true", dest="as_json", help="print one JSON object")
@@ -78,7 +85,14 @@ def make_parser() -> Parser:
 
     add = command("train", "Train and evaluate one network.", task=True, json=True)
     add("--model", metavar="NAME", help="gin (default), textbook or module:factory")
-    add("--option", type=option, action="append", dest="options", metavar="KEY=VALUE", help="for a factory")
+    add(
+        "--option",
+        type=option,
+        action="append",
+        dest="options",
+        metavar="KEY=VALUE",
+        help="for a factory",
+    )
     add_architecture(add)
     add("--adaptive-depth", action="store_true", help="stop each graph at its diameter")
     add("--head", **one_of("pairs", "halves"), help="score classes (default), or each half")
@@ -91,12 +105,16 @@ def make_parser() -> Parser:
     add("--batch-size", **number("B"))
     add("--learning-rate", type=float, metavar="R", help="the peak rate")
     add("--full-softmax", action="store_true", help="score every class in every step")
-    add("--no-early-stop", action="store_false", dest="early_stop", help="go on at 100%% validation")
+    add(
+        "--no-early-stop", action="store_false", dest="early_stop", help="go on at 100%% validation"
+    )
     add("--engine", **one_of("native", "torch"), help="default: native where it can run")
     add("--device", **one_of("cpu", "cuda"))
     add("--out", metavar="DIR", help="store the run there, and resume from its checkpoint")
 
-    add = command("bounds", "Print a task's bounds, and the verdict on an architecture.", True, True)
+    add = command(
+        "bounds", "Print a task's bounds, and the verdict on an architecture.", True, True
+    )
     add("--alphabet", **number("S"), help="values of one symbol; default 2")
     add_architecture(add)
 

@@ -57,7 +57,10 @@ def train(as_json: bool = False, options: Sequence[tuple[str, Any]] = (), **sett
     else:
         print_table((key, value) for key, value in run.as_dict().items() if value not in (None, ""))
     if run.leak_probe == "leak found":
-        print("With the bridge deleted, one half's outputs still depend on the other.", file=sys.stderr)
+        print(
+            "With the bridge deleted, one half's outputs still depend on the other.",
+            file=sys.stderr,
+        )
     if run.status == "diverged":
         print("Training diverged; try a lower --learning-rate.", file=sys.stderr)
 

@@ -70,7 +70,9 @@ class Config(Section):
     depths: Annotated[list[Depth], Listed, Distinct, Field(min_length=1)]
     widths: Annotated[list[Width], Listed, Distinct, Field(min_length=1)]
     seeds: Annotated[list[Seed], Listed, Distinct, Field(min_length=1)]
-    models: Annotated[list[Annotated[ModelSpec, BeforeValidator(as_model)]], Listed, Field(min_length=1)]
+    models: Annotated[
+        list[Annotated[ModelSpec, BeforeValidator(as_model)]], Listed, Field(min_length=1)
+    ]
     device: Literal["cpu", "cuda"]
     results_dir: Annotated[str, Field(pattern=r"^[^{}]+$", coerce_numbers_to_str=True)]
     gluing: Literal["fixed", "any"]
@@ -107,10 +109,18 @@ def describe(error: Mapping[str, Any]) -> str:
     key = ".".join(path) or str(error["loc"][-1])
     if error["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
         known = [*Config.model_fields, *Scale.model_fields]
-        known += [item.name for kind in (Sampling, TrainingSpec, ModelSpec) for item in fields(kind)]
+        known += [
+            item.name for kind in (Sampling, TrainingSpec, ModelSpec) for item in fields(kind)
+        ]
         close = get_close_matches(str(error["loc"][-1]).lower(), known, n=1)
         misplaced = close == [error["loc"][-1]]
-        hint = " here; see config.yaml" if misplaced else f"; did you mean {close[0]}?" if close else ""
+        hint = (
+            " here; see config.yaml"
+            if misplaced
+            else f"; did you mean {close[0]}?"
+            if close
+            else ""
+        )
         return f"config key {key}: unknown{hint}"
     if error["type"] == "value_error":
         return f"config key {key}: {error['ctx']['error']}"

@@ -80,10 +80,17 @@ class Plan:
         }
         stamps: dict[str, dict[str, Any]] = {name: {"code": it} for name, it in self.code.items()}
         for name, task in self.tasks.items():
-            content = digest([] if task.family else [Path(task.name)])
-            stamps[f"halves/{name}"] = {"code": code["halves"], "task": asdict(task), "file": content}
+            file = digest([] if task.family else [Path(task.name)])
+            stamps[f"halves/{name}"] = {
+                "code": code["halves"],
+                "task": asdict(task),
+                "file": file,
+            }
         for name, recipe in self.datasets.items():
-            stamps[f"data/{name}"] = {"code": code["data"], "sampling": asdict(recipe.spec.sampling)}
+            stamps[f"data/{name}"] = {
+                "code": code["data"],
+                "sampling": asdict(recipe.spec.sampling),
+            }
         # Only the tables know the grid's lists: a longer list trains just the new networks.
         stamps["tasks"] = {"code": code["tasks"], "files": self.relative(self.data_files("paper"))}
         for study in self.studies:

@@ -76,10 +76,13 @@ class ModelSpec:
             "model without bridge_bits",
         )
         require(
-            self.head == "pairs" or (self.built_in and self.readout == "sum" and not self.anonymous),
+            self.head == "pairs"
+            or (self.built_in and self.readout == "sum" and not self.anonymous),
             "the halves head needs a built-in model with ids and a sum readout",
         )
-        require(not (self.built_in and self.options), "options apply only to a module:factory model")
+        require(
+            not (self.built_in and self.options), "options apply only to a module:factory model"
+        )
         for key in self.options:
             require(
                 key.isidentifier() and key not in FACTORY_KEYWORDS, f"{key!r} cannot be an option"

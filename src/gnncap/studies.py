@@ -68,7 +68,9 @@ class Studies:
         large = ModelSpec(depth=max(self.config.depths), width=max(self.config.widths))
         small = ModelSpec(depth=TEXTBOOK_DEPTH, width=TEXTBOOK_WIDTH)
         return [
-            *self.specs(self.tasks, [large, replace(large, anonymous=True), replace(large, bridge=False)]),
+            *self.specs(
+                self.tasks, [large, replace(large, anonymous=True), replace(large, bridge=False)]
+            ),
             *self.specs(self.small, [small, replace(small, name="textbook")]),
         ]
 

@@ -1,13 +1,20 @@
 ON_GPU = plan.config.device == "cuda"
+GPUS_GIVEN = "gpu" in workflow.global_resources
+if ON_GPU and not GPUS_GIVEN:
+    workflow.register_resource(
+        "gpu", sys.maxsize
+    )  # the scheduler must know the name from the start
 
 
 onstart:
     # On a cluster each job checks for itself, since login nodes have no GPU.
-    if ON_GPU and not workflow.non_local_exec:
+    if ON_GPU and workflow.local_exec:
         with one_line_errors():
             from gnncap.training.cuda import gpu_count
 
-            workflow.register_resource("gpu", gpu_count())
+            found = gpu_count()
+        if not GPUS_GIVEN:
+            workflow.register_resource("gpu", found)
 
 
 rule train_network:

@@ -4,7 +4,7 @@ from numpy.typing import NDArray
 from gnncap.graphs.graph_list import GraphList
 
 class Colouring:
-    """Node colours over a list of graphs. Each method works on the graphs with the given indices."""
+    """Node colours over a list of graphs. Each method works on the `chosen` graphs."""
 
     colour_count: int  # of the graphs that were refined last
 

@@ -38,7 +38,9 @@ def plain(graph: Any, label: str | None = None) -> Plain:
         is_networkx(graph) or is_pyg(graph),
         f"expected a networkx graph or a PyG Data object, got {type(graph).__name__}",
     )
-    nodes, arcs, features, labels = (from_networkx if is_networkx(graph) else from_pyg)(graph, label)
+    nodes, arcs, features, labels = (from_networkx if is_networkx(graph) else from_pyg)(
+        graph, label
+    )
     require(len(nodes) <= MAX_NODES, f"{len(nodes):,} nodes; the limit is {MAX_NODES:,}")
     seen: set[tuple[int, int]] = set()
     for here, there in arcs:

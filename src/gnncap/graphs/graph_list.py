@@ -32,7 +32,7 @@ class GraphList:
     def __len__(self) -> int:
         return len(self.sizes)
 
-    def place(self, index: int) -> str:
+    def place(self, index: int | np.integer) -> str:
         return f"{self.origin} {self.positions[index]}" if len(self) else self.origin
 
     @cached_property

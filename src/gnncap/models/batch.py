@@ -20,10 +20,11 @@ class DenseBatch:
     adjacency: Tensor  # [graphs, nodes, nodes]
     side: Tensor  # [graphs, nodes]: 0 for Alice, 1 for Bob
     endpoint: Tensor  # [graphs, nodes]: whether the bridge attaches here
-    arcs: int  # the non-zero entries of `adjacency`, known without asking the device
+    bridge: bool
+    inner_arcs: int  # the directed edges within halves, known without asking the device
 
     def halves(self) -> "DenseBatch":
-        """Each half of bridgeless graphs as a graph of its own: Alice's, Bob's, Alice's, …"""
+        """Each half as a graph of its own, with no bridge: Alice's, Bob's, Alice's, …"""
         graphs, nodes = self.side.shape
         blocks = self.adjacency.reshape(graphs, 2, nodes // 2, 2, nodes // 2)
         adjacency = torch.stack([blocks[:, 0, :, 0], blocks[:, 1, :, 1]], dim=1).flatten(0, 1)
@@ -31,11 +32,12 @@ class DenseBatch:
             values.reshape(2 * graphs, nodes // 2, *values.shape[2:])
             for values in (self.x, self.side, self.endpoint)
         )
-        return DenseBatch(x, adjacency, side, endpoint, self.arcs)
+        return DenseBatch(x, adjacency, side, endpoint, False, self.inner_arcs)
 
     def to_pyg(self) -> Batch:
         graphs, nodes = self.side.shape
-        graph, source, target = torch.nonzero_static(self.adjacency, size=self.arcs).T
+        arcs = self.inner_arcs + 2 * graphs * self.bridge
+        graph, source, target = torch.nonzero_static(self.adjacency, size=arcs).T
         edge_index = torch.stack([source, target]) + graph * nodes
         side = self.side.flatten()
         return Batch(
@@ -62,8 +64,8 @@ class BatchBuilder:
         self.across = self.side[:, None] != self.side
 
     def arcs(self, pairs: np.ndarray) -> np.ndarray:
-        """The directed edges in each batch of pairs [..., graphs, 2]."""
-        return (self.half_arcs[pairs] + self.bridge).sum(axis=(-2, -1))
+        """The directed edges within halves, in each batch of pairs [..., graphs, 2]."""
+        return self.half_arcs[pairs].sum(axis=(-2, -1))
 
     def from_samples(self, samples: Samples) -> DenseBatch:
         pairs, ids = (
@@ -80,6 +82,6 @@ class BatchBuilder:
         inside = self.halves.take(cells).view(graphs, 2 * half, half).repeat(1, 1, 2)
         endpoint = own == 0
         bridges = endpoint[:, :, None] & endpoint[:, None, :] & self.bridge
-        adjacency = torch.where(self.across, bridges, inside).float()
+        adjacency = torch.where(self.across, bridges, inside).to(self.x.dtype)
         x, side = self.x.expand(graphs, -1, -1), self.side.expand(graphs, -1)
-        return DenseBatch(x, adjacency, side, endpoint, arcs)
+        return DenseBatch(x, adjacency, side, endpoint, self.bridge, arcs)

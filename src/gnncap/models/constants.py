@@ -5,3 +5,6 @@ NORM_EPSILON = 1e-5
 RESIDUAL_SCALE = 0.2  # the first batch-norm scale of a layer with a residual connection
 ID_NOISE = 0.1  # ids start as one shared ±1 vector plus noise of this size over √nodes
 HEAD_SCALE = 0.1  # head weights start at this size over nodes · √width
+# With nearly equal ids the first layer sees only 1 + degree. Its kinks start in this range of that
+# value; outside it the layer would be linear in the degree, and slow to become anything else.
+FIRST_KINKS = (2.0, 5.0)

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from gnncap.models.batch import DenseBatch
 from gnncap.models.mpnn import Channel
+from gnncap.models.two_party import TwoParty
 
 TOLERANCE = 1e-5  # of the outputs' size: rounding, when sums are taken in another order
 
@@ -18,6 +19,8 @@ def leaks(body: nn.Module, graphs: DenseBatch, swapped: DenseBatch, side: int) -
 
     `swapped` has the ids and that side's halves of `graphs`, but other halves on the other side.
     """
+    # The wrapper's encoders stay within one half, so their channels cross nothing.
+    channels = [body.channel] if isinstance(body, TwoParty) else list(body.modules())
     transcript: dict[Channel, Tensor] = {}
 
     def record(channel: Channel, _: object, value: Tensor) -> None:
@@ -31,7 +34,7 @@ def leaks(body: nn.Module, graphs: DenseBatch, swapped: DenseBatch, side: int) -
 
     def outputs(batch: DenseBatch, hook: Callable) -> Tensor:
         with ExitStack() as hooks, torch.random.fork_rng():  # a random model draws the same twice
-            for channel in body.modules():
+            for channel in channels:
                 if isinstance(channel, Channel):
                     hooks.enter_context(channel.register_forward_hook(hook))
             return body(batch)[graphs.side == side]

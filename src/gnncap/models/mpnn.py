@@ -1,11 +1,13 @@
 """The paper's network, and the whole message-passing model of its section 2.1."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch_geometric.nn import DenseGINConv
 
 from gnncap.models.batch import DenseBatch
-from gnncap.models.constants import ID_NOISE, NORM_EPSILON, RESIDUAL_SCALE, SLOPE
+from gnncap.models.constants import FIRST_KINKS, ID_NOISE, NORM_EPSILON, RESIDUAL_SCALE, SLOPE
 from gnncap.theory.capacities import Architecture
 
 
@@ -80,7 +82,7 @@ class MPNN(nn.Module):
 
     Inputs are embedded to the first width before the first message. With `adaptive_depth` a graph
     stops after as many layers as its diameter. `textbook` drops this project's additions: leaky
-    activations, residual connections and the nearly equal start of the id embeddings.
+    activations, residual connections and the start from nearly equal ids.
     """
 
     def __init__(
@@ -94,10 +96,6 @@ class MPNN(nn.Module):
         super().__init__()
         inputs = sizes.widths[:1] + sizes.widths
         self.embedding = nn.Linear(in_channels, inputs[0], bias=False)
-        if reads_ids and not textbook:
-            shared = torch.randn(inputs[0], 1).sign()
-            noise = torch.randn(inputs[0], in_channels) * ID_NOISE / in_channels**0.5
-            self.embedding.weight = nn.Parameter(shared + noise)
         slope = 0.0 if textbook else SLOPE
         self.layers = nn.ModuleList(
             Layer(inputs[i], width, sizes.message_sizes[i], slope, i > 0 and not textbook)
@@ -110,6 +108,17 @@ class MPNN(nn.Module):
                 self.global_states[str(i)] = GlobalState(inputs[i], previous, size)
                 previous = size
         self.depth_channel = Channel(1) if adaptive_depth else None
+        if reads_ids and not textbook:
+            self.start_anonymous()
+
+    @torch.no_grad()
+    def start_anonymous(self) -> None:
+        """Make the ids nearly equal, and aim the first layer at the degrees."""
+        width, ids = self.embedding.weight.shape
+        shared, first = torch.randn(width).sign(), self.get_submodule("layers.0.conv.nn.0")
+        self.embedding.weight.normal_(0, ID_NOISE / ids**0.5).add_(shared[:, None])
+        assert isinstance(first, nn.Linear)
+        first.bias.uniform_(*FIRST_KINKS).mul_(-first.weight @ shared)
 
     def forward(self, graphs: DenseBatch) -> Tensor:
         state = self.embedding(graphs.x)
@@ -139,9 +148,12 @@ class MPNN(nn.Module):
 
     def architecture(self) -> Architecture:
         """The sizes of what was built."""
-        shared = {int(i): state.channel.size for i, state in self.global_states.items()}
+        layers: Any = self.layers
+        states: Any = self.global_states
         return Architecture(
-            tuple(layer.width for layer in self.layers),
-            tuple(layer.channel.size for layer in self.layers),
-            tuple(shared.get(i, 0) for i in range(len(self.layers))),
+            tuple(layer.width for layer in layers),
+            tuple(layer.channel.size for layer in layers),
+            tuple(
+                states[i].channel.size if i in states else 0 for i in map(str, range(len(layers)))
+            ),
         )

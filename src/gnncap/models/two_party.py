@@ -9,7 +9,6 @@ from torch import Tensor, nn
 from gnncap.models.batch import DenseBatch
 from gnncap.models.mpnn import Channel
 
-INFORMATION_WEIGHT = 2.0
 EncoderFactory = Callable[[int, int], nn.Module]  # (in_channels, depth), to states of `width`
 
 
@@ -48,22 +47,18 @@ class TwoParty(nn.Module):
         if self.training:  # straight through: the value is hard, the gradient is the softmax's
             chances = scores.softmax(dim=1)
             sent = sent + (chances - chances.detach())
-            self.spoken = (speaker, chances)
+            self.spoken = (speaker, scores)
         heard = self.channel(sent.unflatten(0, (-1, 2)).flip(1).flatten(0, 1))
         inputs = torch.cat([state, mark * self.listen(heard)[:, None], mark], dim=2)
         return self.after(replace(halves, x=inputs)).reshape(*graphs.side.shape, -1)
 
     def guidance(self, pairs: Tensor) -> Tensor:
-        """Training-only losses for the last batch, which use the halves' own classes: the endpoint
-        should know its half, and its symbol should carry information about it."""
-        (speaker, chances), own = self.spoken, pairs.flatten()
+        """Training-only losses for the last batch, which use the halves' own classes.
+
+        The endpoint should know its half, and send that class's number modulo 2^bits. Any code
+        that uses all symbols is as good; left to find one, training often leaves some unused.
+        """
+        (speaker, scores), own = self.spoken, pairs.flatten()
         del self.spoken
-        alike = (own[:, None] == own).float()
-        given_half = alike @ chances / alike.sum(dim=1, keepdim=True)
-        information = entropy(chances.mean(dim=0)) - entropy(given_half).mean()
         naming = nn.functional.cross_entropy(self.name_own_half(speaker), own)
-        return naming - INFORMATION_WEIGHT * information
-
-
-def entropy(chances: Tensor) -> Tensor:
-    return -(chances * (chances + 1e-9).log()).sum(dim=-1)
+        return naming + nn.functional.cross_entropy(scores, own % 2**self.bits)

@@ -15,7 +15,7 @@ Factory = Callable[..., nn.Module]
 class UserModule(nn.Module):
     """Calls a factory, feeds its module PyG batches, and checks the shape of what comes back."""
 
-    def __init__(self, name: str, factory: Factory, per_node: bool, **keywords: Any) -> None:
+    def __init__(self, name: str, factory: Factory, per_node: bool, /, **keywords: Any) -> None:
         super().__init__()
         self.name, self.per_node, self.channels = name, per_node, keywords["out_channels"]
         try:

@@ -26,7 +26,9 @@ def figure3(runs: pd.DataFrame, tasks: pd.DataFrame, split: str) -> Figure:
         figsize=(max(7, 2.2 + 0.7 * len(tasks)), 0.9 + 3.7 * len(models)), layout="constrained"
     )
     ratios = [len(family) + 0.5 for family in families]
-    grid = figure.subplots(len(models), len(families), sharey=True, squeeze=False, width_ratios=ratios)
+    grid = figure.subplots(
+        len(models), len(families), sharey=True, squeeze=False, width_ratios=ratios
+    )
     for row, (label, own) in zip(grid, models, strict=True):
         for axes, family in zip(row, families, strict=True):
             draw_panel(axes, own[own.task.isin(family.task)], family, split)
@@ -93,11 +95,18 @@ def draw_bounds(axes: Axes, tasks: pd.DataFrame) -> None:
         if (bound > 0).any():
             label = f"Below the paper's {readout} bound"
             values = bound.where(bound > 0).clip(lower=FLOOR / 2)
-            axes.stairs(values, edges, baseline=FLOOR / 2, fill=True, color=shade, label=label, zorder=0)
-    for column, who, style in (("expected_both", "both parties", "-"), ("expected_one", "one party", ":")):
+            axes.stairs(
+                values, edges, baseline=FLOOR / 2, fill=True, color=shade, label=label, zorder=0
+            )
+    for column, who, style in (
+        ("expected_both", "both parties", "-"),
+        ("expected_one", "one party", ":"),
+    ):
         values = tasks[column].where(tasks[column] > 0)
         label = f"Exact complexity, {who}"
-        axes.stairs(values, edges, baseline=None, color=BLUE, ls=style, lw=1.1, label=label, zorder=1)
+        axes.stairs(
+            values, edges, baseline=None, color=BLUE, ls=style, lw=1.1, label=label, zorder=1
+        )
 
 
 def depth_width(runs: pd.DataFrame) -> Figure:
@@ -111,8 +120,20 @@ def depth_width(runs: pd.DataFrame) -> Figure:
     for axes, ((label, task), own) in zip(all_axes, maps, strict=True):
         table = own.pivot(index="depth", columns="width", values="test_accuracy")[::-1]
         percent = np.floor(100 * table + 1e-6)  # rounded down, so that 99 means at least 99%
-        sns.heatmap(table, ax=axes, cmap=ACCURACY_COLOURS, vmin=0, vmax=1, cbar=False, annot=percent, fmt=".0f", annot_kws={"size": 7})
-        axes.set(title=task if label == "gin" else f"{task}\n{label}", xlabel="Width", ylabel="Depth")
+        sns.heatmap(
+            table,
+            ax=axes,
+            cmap=ACCURACY_COLOURS,
+            vmin=0,
+            vmax=1,
+            cbar=False,
+            annot=percent,
+            fmt=".0f",
+            annot_kws={"size": 7},
+        )
+        axes.set(
+            title=task if label == "gin" else f"{task}\n{label}", xlabel="Width", ylabel="Depth"
+        )
         axes.tick_params(length=0, labelrotation=0)
     add_colour_bar(figure, "Test accuracy")
     return figure
@@ -121,4 +142,6 @@ def depth_width(runs: pd.DataFrame) -> Figure:
 def add_colour_bar(figure: Figure, label: str) -> None:
     colours = ScalarMappable(Normalize(0, 1), ACCURACY_COLOURS)
     shrink = min(1, 3.5 / figure.get_figheight())
-    figure.colorbar(colours, ax=figure.axes, label=label, format=PercentFormatter(1), pad=0.015, shrink=shrink)
+    figure.colorbar(
+        colours, ax=figure.axes, label=label, format=PercentFormatter(1), pad=0.015, shrink=shrink
+    )

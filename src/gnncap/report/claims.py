@@ -49,7 +49,8 @@ class Evidence:
         sizes = ["capacity", "depth", "width"]
         capped = self.grid.assign(score=self.grid.test_accuracy.clip(upper=SOLVED))
         each = [
-            own[[*sizes, "score"]].corr("spearman").score[sizes] for _, own in capped.groupby("task")
+            own[[*sizes, "score"]].corr("spearman").score[sizes]
+            for _, own in capped.groupby("task")
         ]
         return pd.DataFrame(each, columns=sizes).dropna()
 
@@ -69,30 +70,47 @@ def claim(source: str, text: str, rule: str) -> Callable:
 
 
 def solved_tasks(scores: pd.Series) -> str:
-    return f"{(scores >= SOLVED).sum()} of {len(scores)} tasks reach 99%; the lowest is {scores.min():.1%}"
+    solved = (scores >= SOLVED).sum()
+    return f"{solved} of {len(scores)} tasks reach 99%; the lowest is {scores.min():.1%}"
 
 
-@claim("paper", "Large enough networks solve nearly every task", "the best network by validation reaches 99% on 9 tasks in 10")
+@claim(
+    "paper",
+    "Large enough networks solve nearly every task",
+    "the best network by validation reaches 99% on 9 tasks in 10",
+)
 def large_networks(evidence: Evidence) -> Finding:
     best = evidence.levels.accuracy_best.dropna()
     return (solved_tasks(best), (best >= SOLVED).mean() >= 0.9) if len(best) else None
 
 
-@claim("paper", "Anonymous networks cannot distinguish graphs of more than three nodes", "no anonymous network reaches 99% on a task with several classes")
+@claim(
+    "paper",
+    "Anonymous networks cannot distinguish graphs of more than three nodes",
+    "no anonymous network reaches 99% on a task with several classes",
+)
 def anonymous_networks(evidence: Evidence) -> Finding:
     several = evidence.tasks.task[evidence.tasks.classes > 1]
     scores = split_controls(evidence.controls)["anonymous"].test_accuracy.reindex(several).dropna()
     return (f"Without ids, {solved_tasks(scores)}", scores.max() < SOLVED) if len(scores) else None
 
 
-@claim("paper", "Accuracy correlates strongly with capacity", "the median rank correlation within a task is at least 0.7")
+@claim(
+    "paper",
+    "Accuracy correlates strongly with capacity",
+    "the median rank correlation within a task is at least 0.7",
+)
 def correlation(evidence: Evidence) -> Finding:
     values = evidence.correlations.capacity
     text = f"Median rank correlation {values.median():.2f} over {len(values)} tasks"
     return (text, values.median() >= 0.7) if len(values) else None
 
 
-@claim("paper", "Depth or width alone does not explain accuracy", "capacity has a higher median rank correlation than both")
+@claim(
+    "paper",
+    "Depth or width alone does not explain accuracy",
+    "capacity has a higher median rank correlation than both",
+)
 def not_depth_or_width(evidence: Evidence) -> Finding:
     median = evidence.correlations.median()
     text = ", ".join(f"{size} {value:.2f}" for size, value in median.items())
@@ -100,21 +118,33 @@ def not_depth_or_width(evidence: Evidence) -> Finding:
     return (f"Median rank correlation: {text}", holds) if len(evidence.correlations) else None
 
 
-@claim("paper", "What a wide, shallow network cannot solve, a deep one of equal capacity mostly cannot", "the deeper one also fails in more than half of such pairs")
+@claim(
+    "paper",
+    "What a wide, shallow network cannot solve, a deep one of equal capacity mostly cannot",
+    "the deeper one also fails in more than half of such pairs",
+)
 def deep_fails_too(evidence: Evidence) -> Finding:
     deep = evidence.equal_capacity.query("not shallow").deep
     text = f"The deeper one also fails in {(~deep).sum()} of {len(deep)} pairs"
     return (text, deep.mean() < 0.5) if len(deep) else None
 
 
-@claim("paper", "At equal capacity, only a short receptive field makes a difference", "where just one of a pair reaches 99%, it is always the deeper")
+@claim(
+    "paper",
+    "At equal capacity, only a short receptive field makes a difference",
+    "where just one of a pair reaches 99%, it is always the deeper",
+)
 def only_receptive_field(evidence: Evidence) -> Finding:
     shallow = evidence.equal_capacity.query("shallow != deep").shallow
-    text = f"Where just one reaches 99%, it is the wider, shallower one in {shallow.sum()} of {len(shallow)} pairs"
+    text = f"Where just one reaches 99%, it is the wider in {shallow.sum()} of {len(shallow)} pairs"
     return (text, not shallow.any()) if len(shallow) else None
 
 
-@claim("paper", "More nodes need more capacity", "in each family the capacity for 99% never falls, and rises overall")
+@claim(
+    "paper",
+    "More nodes need more capacity",
+    "in each family the capacity for 99% never falls, and rises overall",
+)
 def grows_with_nodes(evidence: Evidence) -> Finding:
     built_in = evidence.levels.query("family != 'own'").sort_values("nodes")
     series = {
@@ -127,7 +157,11 @@ def grows_with_nodes(evidence: Evidence) -> Finding:
     return (f"For 99%: {text}", holds) if series else None
 
 
-@claim("paper", "Capacities 4, 8, 24 and 112 reach 99% on graphs of 6, 8, 10 and 12 nodes", "ours are no larger")
+@claim(
+    "paper",
+    "Capacities 4, 8, 24 and 112 reach 99% on graphs of 6, 8, 10 and 12 nodes",
+    "ours are no larger",
+)
 def paper_thresholds(evidence: Evidence) -> Finding:
     levels = evidence.levels[evidence.levels.task.isin(PAPER_THRESHOLDS)].sort_values("nodes")
     ours = levels.capacity_99.astype(float).fillna(float("inf"))
@@ -135,12 +169,19 @@ def paper_thresholds(evidence: Evidence) -> Finding:
     return (f"{listed(ours)} on {listed(levels.nodes)} nodes", holds) if len(levels) else None
 
 
-@claim("paper", "Networks inside the bounds' regions consistently do poorly", "none of them reaches 90%")
+@claim(
+    "paper",
+    "Networks inside the bounds' regions consistently do poorly",
+    "none of them reaches 90%",
+)
 def regions(evidence: Evidence) -> Finding:
     inside = evidence.in_region
     if inside.empty:
         return None
-    best, well = inside.loc[inside.test_accuracy.idxmax()], (inside.test_accuracy >= DOES_WELL).sum()
+    best, well = (
+        inside.loc[inside.test_accuracy.idxmax()],
+        (inside.test_accuracy >= DOES_WELL).sum(),
+    )
     return (
         f"{well} of {len(inside)} reach 90%; the best has {best.test_accuracy:.1%} on {best.task} "
         f"at capacity {best.capacity:g}",
@@ -148,15 +189,28 @@ def regions(evidence: Evidence) -> Finding:
     )
 
 
-@claim("paper", "Accuracy closely matches the consensus bound", "the median capacity for 50% or for 99% is within a factor 2 of it")
+@claim(
+    "paper",
+    "Accuracy closely matches the consensus bound",
+    "the median capacity for 50% or for 99% is within a factor 2 of it",
+)
 def matches_consensus(evidence: Evidence) -> Finding:
     levels = evidence.levels.query("consensus_bound > 0")
-    half, full = ((levels[f"capacity_{level}"].astype(float).fillna(float("inf")) / levels.consensus_bound).median() for level in (50, 99))
+    half, full = (
+        (
+            levels[f"capacity_{level}"].astype(float).fillna(float("inf")) / levels.consensus_bound
+        ).median()
+        for level in (50, 99)
+    )
     text = f"Median capacity over bound: {half:.1f} for 50%, {full:.1f} for 99%"
     return (text, 0.5 <= half <= 2 or 0.5 <= full <= 2) if len(levels) else None
 
 
-@claim("paper", "Failure inside the regions is not one of generalisation", "no failing network there is 10 points better on training graphs")
+@claim(
+    "paper",
+    "Failure inside the regions is not one of generalisation",
+    "no failing network there is 10 points better on training graphs",
+)
 def not_generalisation(evidence: Evidence) -> Finding:
     failing = evidence.in_region.query(f"test_accuracy < {DOES_WELL}")
     gap = 100 * (failing.train_accuracy - failing.test_accuracy)
@@ -167,10 +221,18 @@ def not_generalisation(evidence: Evidence) -> Finding:
 @claim("ours", "A sum readout escapes the bound", "with the bridge deleted, most tasks reach 99%")
 def bridge_is_not_needed(evidence: Evidence) -> Finding:
     scores = split_controls(evidence.controls)["bridgeless"].test_accuracy
-    return (f"At capacity 0, {solved_tasks(scores)}", (scores >= SOLVED).mean() > 0.5) if len(scores) else None
+    return (
+        (f"At capacity 0, {solved_tasks(scores)}", (scores >= SOLVED).mean() > 0.5)
+        if len(scores)
+        else None
+    )
 
 
-@claim("ours", "With node readouts and real bits, networks come close to the ceiling", "mean node accuracy is always at least 97% of it")
+@claim(
+    "ours",
+    "With node readouts and real bits, networks come close to the ceiling",
+    "mean node accuracy is always at least 97% of it",
+)
 def ceiling_is_tight(evidence: Evidence) -> Finding:
     share = (evidence.ceiling.node_accuracy / evidence.ceiling.node_ceiling).dropna()
     if share.empty:
@@ -179,7 +241,11 @@ def ceiling_is_tight(evidence: Evidence) -> Finding:
     return text, share.min() >= 0.97
 
 
-@claim("ours", "Our recipe does better than the textbook's", "its mean accuracy on the same cells is higher")
+@claim(
+    "ours",
+    "Our recipe does better than the textbook's",
+    "its mean accuracy on the same cells is higher",
+)
 def recipe_matters(evidence: Evidence) -> Finding:
     parts = split_controls(evidence.controls)
     ours, textbook = parts["ours"].test_accuracy.align(parts["textbook"].test_accuracy, "inner")

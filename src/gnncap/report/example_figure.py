@@ -32,9 +32,18 @@ def draw_example(axes: Axes, data: Dataset) -> None:
         graph = nx.from_numpy_array(halves[side])
         places = dict(enumerate(lay_out(graph) * (2 * side - 1)))
         nx.draw_networkx_edges(graph, places, ax=axes, edge_color="0.45")
-        nx.draw_networkx_nodes(graph, places, ax=axes, node_color=[colour], node_shape=shape, node_size=75)
+        nx.draw_networkx_nodes(
+            graph, places, ax=axes, node_color=[colour], node_shape=shape, node_size=75
+        )
         names = {node: str(name) for node, name in enumerate(ids[side])}
-        nx.draw_networkx_labels(graph, places, names, ax=axes, font_size=5.5, font_color="white" if side == 0 else "black")
+        nx.draw_networkx_labels(
+            graph,
+            places,
+            names,
+            ax=axes,
+            font_size=5.5,
+            font_color="white" if side == 0 else "black",
+        )
     axes.plot([-1, 1], [0, 0], color="black", lw=2, zorder=1)
     axes.set_title(f"{data.universe.task.label}, class {data.train.labels[index]:,}")
     axes.margins(0.08, 0.15)

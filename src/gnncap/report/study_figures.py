@@ -25,7 +25,11 @@ MEASURES = (
 
 def controls(runs: pd.DataFrame) -> Figure:
     parts = split_controls(runs)
-    groups = [names for names in (list(CONTROLS)[:3], list(CONTROLS)[3:]) if any(len(parts[name]) for name in names)]
+    groups = [
+        names
+        for names in (list(CONTROLS)[:3], list(CONTROLS)[3:])
+        if any(len(parts[name]) for name in names)
+    ]
     if not groups:
         return notice("Every run diverged.")
     tasks = [pd.concat([parts[name] for name in names]).index.unique() for names in groups]
@@ -38,7 +42,16 @@ def controls(runs: pd.DataFrame) -> Figure:
             (label, colour, hatch), part = CONTROLS[name], parts[name].reindex(shown)
             place = np.arange(len(shown)) + (index - (len(names) - 1) / 2) * bar
             errors = [part.test_accuracy - part.test_low, part.test_high - part.test_accuracy]
-            axes.bar(place, part.test_accuracy, bar, yerr=np.clip(errors, 0, 1), color=colour, hatch=hatch, label=label, error_kw={"lw": 0.8})
+            axes.bar(
+                place,
+                part.test_accuracy,
+                bar,
+                yerr=np.clip(errors, 0, 1),
+                color=colour,
+                hatch=hatch,
+                label=label,
+                error_kw={"lw": 0.8},
+            )
             if name == "anonymous":
                 axes.plot(place, part.ceiling, "v", color="black", ms=4, label="Its 1-WL ceiling")
         size = pd.concat([parts[name] for name in names]).iloc[0]

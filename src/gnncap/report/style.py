@@ -15,7 +15,9 @@ ACCURACY_COLOURS = "viridis"
 
 def use_style() -> None:
     plain_text = {"text.parse_math": False, "pdf.fonttype": 42}  # users' names stay as typed
-    sns.set_theme("paper", "ticks", rc={"axes.spines.top": False, "axes.spines.right": False, **plain_text})
+    sns.set_theme(
+        "paper", "ticks", rc={"axes.spines.top": False, "axes.spines.right": False, **plain_text}
+    )
 
 
 def panels(count: int, columns: int, width: float, height: float) -> tuple[Figure, list[Axes]]:

@@ -35,10 +35,12 @@ The paper's appendix was not available, so these are ours. `docs/method.md` give
   test graphs repeat training graphs; `tables/tasks.csv` has the share.
 - **Network:** ids embedded to the width, leaky ReLU, residual connections and one linear head.
 - **Training:** Adam with warm-up, decay and clipping; batch-norm statistics estimated afresh, and
-  fixed for the last steps; by default a sampled softmax on large tasks. Evaluation scores all classes.
+  fixed for the last steps; by default a sampled softmax on large tasks. Evaluation scores all
+  classes.
 - **Bound regions:** two symbols; Theorem 3.3 at p = ½ with its one-party bound repaired for graphs,
   and Theorem 3.4 as printed for trees.
-- **Ceiling experiment:** two training-only losses use the classes of the halves.
+- **Ceiling experiment:** two training-only losses use the classes of the halves, and one of them
+  tells the sender which symbol to use.
 """
 GLUINGS = {
     "fixed": "each half has one endpoint for the bridge, at a centre",
@@ -62,7 +64,9 @@ def summary_text(claims: pd.DataFrame, evidence: Evidence) -> str:
 
 
 def markdown(claims: pd.DataFrame) -> str:
-    rows = [f"| {it.claim} | {as_text(it.measured)} | **{it.verdict}** |" for it in claims.itertuples()]
+    rows = [
+        f"| {it.claim} | {as_text(it.measured)} | **{it.verdict}** |" for it in claims.itertuples()
+    ]
     return "\n".join(["| Claim | Measured | Verdict |", "|---|---|---|", *rows])
 
 

@@ -40,7 +40,9 @@ def cells(runs: pd.DataFrame) -> pd.DataFrame:
 
 def model_labels(table: pd.DataFrame) -> pd.Series:
     """A model's name without its module, and its variant."""
-    names = table.model if table.model.nunique() > short_names(table).nunique() else short_names(table)
+    names = (
+        table.model if table.model.nunique() > short_names(table).nunique() else short_names(table)
+    )
     return (names + " " + table.variant).str.strip()
 
 

@@ -23,9 +23,18 @@ def threshold_table(runs: pd.DataFrame, tasks: pd.DataFrame, split: str = "test"
         row |= {"networks": len(group), "diverged": (group.status == "diverged").sum()}
         grid = combined.get(key, group[:0])
         for name, level in LEVELS.items():
-            reached = grid[grid[score] >= level].sort_values(["capacity", "validation_accuracy"], ascending=[True, False])
+            reached = grid[grid[score] >= level].sort_values(
+                ["capacity", "validation_accuracy"], ascending=[True, False]
+            )
             row |= describe(reached, name, score)
-        rows.append(row | describe(grid.sort_values("validation_accuracy", ascending=False, kind="stable"), "best", score))
+        rows.append(
+            row
+            | describe(
+                grid.sort_values("validation_accuracy", ascending=False, kind="stable"),
+                "best",
+                score,
+            )
+        )
     return pd.DataFrame(rows)
 
 

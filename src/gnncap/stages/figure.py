@@ -24,7 +24,9 @@ FIGURES: dict[str, Callable[..., Figure]] = {
 
 def draw_figure(png: str, pdf: str, *inputs: str) -> None:
     use_style()
-    loaded = [(read_table if name.endswith(".csv") else Dataset.load)(Path(name)) for name in inputs]
+    loaded = [
+        (read_table if name.endswith(".csv") else Dataset.load)(Path(name)) for name in inputs
+    ]
     save_figure(FIGURES[Path(png).stem](*loaded), Path(png), Path(pdf))
 
 

@@ -56,7 +56,7 @@ class Dataset:
         return cls(universe, sampling, *(universe.sample(count, rng) for count in sizes))
 
     def check_labels(self) -> None:
-        """Ask nauty about the whole graphs: labels must be equal if and only if they are isomorphic."""
+        """Labels must be equal if and only if nauty finds the whole graphs isomorphic."""
         splits = [getattr(self, split) for split in SPLITS]
         forms = np.vstack([canonical(self.universe.graphs(samples)) for samples in splits])
         labels = np.concatenate([samples.labels for samples in splits])

@@ -60,7 +60,7 @@ class Universe:
         return class_count(len(self.halves))
 
     def sample(self, count: int, rng: np.random.Generator) -> Samples:
-        """Independent halves. The sides are not sorted, since that would tell each about the other."""
+        """Independent halves. Sorting the sides would tell each one about the other."""
         pairs = rng.choice(len(self.halves), (count, 2), p=self.law)
         return self.with_ids(pairs, rng)
 
@@ -82,7 +82,7 @@ class Universe:
         return relabel(glue(self.halves[samples.pairs], bridge), samples.ids)
 
     def stored(self) -> tuple[dict[str, Any], Arrays]:
-        """The header and arrays that let any file stand alone, with its own numbering of classes."""
+        """The header and arrays that let a file stand alone, with its own class numbers."""
         law = {} if self.law is None else {"law": self.law}
         return {"task": asdict(self.task)}, {"halves": self.halves, **law}
 

@@ -69,8 +69,10 @@ def min_cut(graph: Any, alice: Nodes, bob: Nodes) -> int:
         require(len(nodes), f"{party} has no nodes")
         for node in nodes.tolist() if hasattr(nodes, "tolist") else nodes:
             require(node in index, f"{party}'s node {node!r} is not in the graph")
-            require(not network.has_edge("alice", index[node]) or party == "alice",
-                    f"node {node!r} is in both sets")
+            require(
+                not network.has_edge("alice", index[node]) or party == "alice",
+                f"node {node!r} is in both sets",
+            )
             network.add_edge(party, index[node])  # no capacity means an infinite one
     return int(nx.minimum_cut_value(network, "alice", "bob"))
 

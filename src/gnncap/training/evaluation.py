@@ -24,7 +24,9 @@ def decide(votes: np.ndarray, readout: str) -> np.ndarray:
     nodes = votes.shape[1]
     middle = np.sort(votes, axis=1)[:, nodes // 2]  # a strict majority always covers the middle
     agreeing = (votes == middle[:, None]).sum(axis=1)
-    return np.where(agreeing > (nodes // 2 if readout == "majority" else nodes - 1), middle, NO_ANSWER)
+    return np.where(
+        agreeing > (nodes // 2 if readout == "majority" else nodes - 1), middle, NO_ANSWER
+    )
 
 
 def accuracy(engine: Engine, samples: Samples, readout: str) -> float:
@@ -36,7 +38,9 @@ def wilson_interval(share: float, count: int) -> tuple[float, float]:
     centre = share + Z_95**2 / (2 * count)
     margin = Z_95 * math.sqrt(share * (1 - share) / count + Z_95**2 / (4 * count**2))
     scale = 1 + Z_95**2 / count
-    return max(0.0, min(share, (centre - margin) / scale)), min(1.0, max(share, (centre + margin) / scale))
+    return max(0.0, min(share, (centre - margin) / scale)), min(
+        1.0, max(share, (centre + margin) / scale)
+    )
 
 
 def ceilings(model: ModelSpec, universe: Universe, traffic: Traffic) -> dict[str, float]:

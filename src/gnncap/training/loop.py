@@ -72,13 +72,17 @@ def fit(
 ) -> History:
     history = checkpoint.resume(engine) if checkpoint else History()
     length = min(
-        math.ceil(recipe.steps / VALIDATIONS), MAX_BLOCK_STEPS, MAX_BLOCK_GRAPHS // recipe.batch_size
+        math.ceil(recipe.steps / VALIDATIONS),
+        MAX_BLOCK_STEPS,
+        MAX_BLOCK_GRAPHS // recipe.batch_size,
     )
     saved = time.monotonic()
     while history.status == "running":
         began = time.perf_counter()
         rng = np.random.default_rng([recipe.spec.seed, history.steps])
-        block = draw_block(recipe, data, history.steps, min(history.steps + length, recipe.steps), rng)
+        block = draw_block(
+            recipe, data, history.steps, min(history.steps + length, recipe.steps), rng
+        )
         loss = engine.train(block)
         history.steps += len(block.order)
         history.train_seconds += time.perf_counter() - began
@@ -110,11 +114,15 @@ def validate(engine: Engine, recipe: Recipe, graphs: Samples, loss: float, histo
     return "running"
 
 
-def draw_order(samples: Samples, steps: int, batch_size: int, rng: np.random.Generator) -> np.ndarray:
+def draw_order(
+    samples: Samples, steps: int, batch_size: int, rng: np.random.Generator
+) -> np.ndarray:
     return rng.integers(len(samples), size=(steps, batch_size), dtype=np.int32)
 
 
-def draw_block(recipe: Recipe, data: Dataset, start: int, stop: int, rng: np.random.Generator) -> Block:
+def draw_block(
+    recipe: Recipe, data: Dataset, start: int, stop: int, rng: np.random.Generator
+) -> Block:
     steps = stop - start
     if data.streamed:
         samples = data.universe.sample(steps * recipe.batch_size, rng)

@@ -1,4 +1,4 @@
-"""The native engine: the default GIN with a sum readout, on fused SIMD kernels. It needs no torch."""
+"""The native engine: the default GIN with a sum readout, on fused SIMD kernels."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -9,7 +9,14 @@ from numpy.typing import NDArray
 from gnncap.files import Arrays
 from gnncap.graphs import Rows
 from gnncap.graphs.graph_list import adjacency_matrices
-from gnncap.models.constants import HEAD_SCALE, ID_NOISE, NORM_EPSILON, RESIDUAL_SCALE, SLOPE
+from gnncap.models.constants import (
+    FIRST_KINKS,
+    HEAD_SCALE,
+    ID_NOISE,
+    NORM_EPSILON,
+    RESIDUAL_SCALE,
+    SLOPE,
+)
 from gnncap.tasks.universe import Samples
 from gnncap.training.engine import Block, Traffic
 from gnncap.training.kernels import VARIANTS, kernel_class
@@ -105,10 +112,13 @@ class NativeEngine:
         width, nodes = self.model.width, 2 * self.recipe.half_nodes
         for _, bias in self.heads(self.kernel.parameters):
             bias[self.recipe.outputs :] = NEVER
-        for name, view in self.views().items():
+        views, shared = self.views(), rng.choice([-1, 1], width)
+        for name, view in views.items():
             if name == "body.embedding.weight":
-                shared = rng.choice([-1, 1], (width, 1))
-                view[:] = shared + rng.normal(0, ID_NOISE / nodes**0.5, view.shape)
+                view[:] = shared[:, None] + rng.normal(0, ID_NOISE / nodes**0.5, view.shape)
+            elif name == "body.layers.0.conv.nn.0.bias":
+                slopes = views["body.layers.0.conv.nn.0.weight"] @ shared
+                view[:] = -slopes * rng.uniform(*FIRST_KINKS, width)
             elif ".conv." in name:  # as torch's Linear does
                 view[:] = rng.uniform(-1, 1, view.shape) / width**0.5
             elif name.endswith("norm.weight"):

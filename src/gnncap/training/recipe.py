@@ -37,8 +37,9 @@ class Recipe:
         name, head = self.spec.task.name, self.spec.model.head
         require(
             self.softmaxes * self.outputs <= MAX_OUTPUTS,
-            f"{name} needs {self.softmaxes * self.outputs:,} outputs with the {head} head; the limit "
-            f"is {MAX_OUTPUTS:,}" + (", so try the halves head" if head == "pairs" else ""),
+            f"{name} needs {self.softmaxes * self.outputs:,} outputs with the {head} head; "
+            f"the limit is {MAX_OUTPUTS:,}"
+            + (", so try the halves head" if head == "pairs" else ""),
         )
         require(
             self.step_bytes <= MAX_BYTES,

@@ -43,19 +43,21 @@ class TorchEngine:
         # What one step reads and writes.
         self.batch = self.zeros(recipe.batch_size, 2 + recipe.softmaxes + nodes, dtype=torch.long)
         self.arcs = 0
-        self.rate, self.loss = self.zeros(), self.zeros()
+        self.rate, self.loss = self.zeros(dtype=torch.float32), self.zeros()
         self.candidates = self.zeros(recipe.scored, dtype=torch.long)
         self.slots = self.zeros(recipe.outputs, dtype=torch.long)
         self.energy = self.zeros(recipe.outputs)
         self.replays: dict[bool, Callable[[], None]] = {}
 
         # A trial batch shows a wrong output shape at once, and sizes lazy layers.
-        trial = Samples(np.zeros((3, 2), np.int32), np.tile(np.arange(nodes, dtype=np.uint8), (3, 1)))
+        trial = Samples(
+            np.zeros((3, 2), np.int32), np.tile(np.arange(nodes, dtype=np.uint8), (3, 1))
+        )
         with torch.no_grad():
             self.network.eval()(self.glue.from_samples(trial))
         self.body_parameters = [p for p in self.network.body.parameters() if p.requires_grad]
 
-    def zeros(self, *shape: int, dtype: torch.dtype = torch.float32) -> Tensor:
+    def zeros(self, *shape: int, dtype: torch.dtype | None = None) -> Tensor:
         return torch.zeros(shape, dtype=dtype, device=self.device)
 
     @cached_property
@@ -188,7 +190,9 @@ class TorchEngine:
         parameters = self.optimiser.param_groups[0]["params"]
         for name, value in state.items():
             index, key = name.split(".")
-            self.optimiser.state[parameters[int(index)]][key] = torch.tensor(value, device=self.device)
+            self.optimiser.state[parameters[int(index)]][key] = torch.tensor(
+                value, device=self.device
+            )
 
 
 def cross_entropy(scores: Tensor, targets: Tensor) -> Tensor:

@@ -1,0 +1,123 @@
+"""Training throughput of both engines beside idiomatic PyG and compiled dense torch.
+
+    python benchmarks/training.py [--device cuda]
+
+One core, batch 128, full softmax; batching, forward, backward, clipping and Adam. Start-up and
+compilation are not counted. The contenders take turns, and each gets the median of its rounds.
+Exits with status 1 if a target is missed.
+"""
+
+import argparse
+import statistics
+import sys
+import time
+
+import numpy as np
+import torch
+from baselines import Trainer, compiled_dense, idiomatic_pyg
+from tabulate import tabulate
+
+from gnncap.api import make_spec, prepare
+from gnncap.training.experiment import make_engine
+from gnncap.training.kernels import VARIANTS
+from gnncap.training.loop import draw_block
+from gnncap.training.native import NativeEngine
+
+CELLS = [
+    ("graph6", 2, 2),
+    ("graph8", 4, 2),
+    ("graph10", 6, 4),
+    ("graph10", 3, 8),
+    ("tree16", 5, 8),
+    ("graph12", 7, 16),
+    ("tree22", 8, 16),
+]
+BATCH_SIZE, ROUNDS, ROUND_SECONDS = 128, 5, 0.4
+# (ours, theirs, how the cells are combined, the least ratio)
+TARGETS = {
+    "cpu": [
+        ("native", "PyG", statistics.geometric_mean, 60),
+        ("native", "compiled", statistics.geometric_mean, 20),
+        ("native", "compiled", min, 3.5),
+        ("torch engine", "PyG", statistics.geometric_mean, 2),
+    ],
+    "cuda": [("torch engine", "PyG", statistics.geometric_mean, 10)],
+}
+
+
+def ours(task: str, depth: int, width: int, device: str, variant: str | None = None) -> Trainer:
+    """The native engine's `variant` or, with none, the torch engine."""
+    settings = {"depth": depth, "width": width, "device": device, "batch_size": BATCH_SIZE}
+    settings |= {
+        "full_softmax": True,
+        "learning_rate": 0.001,
+        "engine": "torch" * (not variant) or None,
+    }
+    recipe, data = prepare(make_spec(task, "gin", settings | {"steps": 10**8})[0])
+    halves, rng, done = data.universe.halves, np.random.default_rng(0), 10**7  # past the warm-up
+    engine = NativeEngine(recipe, halves, variant) if variant else make_engine(recipe, halves)
+
+    def train(steps: int) -> None:
+        engine.train(draw_block(recipe, data, done, done + steps, rng))
+
+    return train
+
+
+def seconds(train: Trainer, steps: int) -> float:
+    start = time.perf_counter()
+    train(steps)
+    return time.perf_counter() - start
+
+
+def throughputs(trainers: dict[str, Trainer]) -> dict[str, float]:
+    """Graphs a second."""
+    steps = {}
+    for name, train in trainers.items():
+        train(6)
+        steps[name] = max(3, round(ROUND_SECONDS * 10 / seconds(train, 10)))
+    rounds = [{name: seconds(trainers[name], steps[name]) for name in steps} for _ in range(ROUNDS)]
+    return {
+        name: BATCH_SIZE * steps[name] / statistics.median(times[name] for times in rounds)
+        for name in steps
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", choices=list(TARGETS), default="cpu")
+    device = parser.parse_args().device
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)  # as the kernels do
+    rows = []
+    for cell in CELLS:
+        trainers = {
+            "PyG": idiomatic_pyg(*cell, BATCH_SIZE, device),
+            "torch engine": ours(*cell, device),
+        }
+        if device == "cpu":
+            trainers["compiled"] = compiled_dense(*cell, BATCH_SIZE, device)
+            trainers |= {f"native, {name}": ours(*cell, device, name) for name in VARIANTS[:-1]}
+            trainers["native"] = ours(*cell, device, VARIANTS[-1])
+        rows.append(throughputs(trainers))
+        print(*cell, "done", file=sys.stderr)
+
+    print(f"Thousands of graphs a second on {device}; native is {VARIANTS[-1]}\n")
+    table = [
+        [", ".join(map(str, cell)), *(rate / 1000 for rate in row.values())]
+        for cell, row in zip(CELLS, rows, strict=True)
+    ]
+    print(tabulate(table, ["Task, depth, width", *rows[0]], "github", floatfmt=",.1f"), "\n")
+    missed = False
+    for fast, slow, combine, target in TARGETS[device]:
+        for name in (name for name in rows[0] if name.startswith(fast)):
+            ratio = combine([row[name] / row[slow] for row in rows])
+            missed |= name == fast and ratio < target
+            print(
+                f"{name} over {slow}, {combine.__name__}: {ratio:.1f}×",
+                f"(target {target}×)" * (name == fast),
+            )
+    sys.exit(missed)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,108 @@
+from collections import Counter
+from itertools import combinations
+
+import networkx as nx
+import pytest
+import torch
+from helpers import graphs, partition, shuffled
+from hypothesis import given
+from hypothesis import strategies as st
+from torch_geometric.data import Batch, Data
+
+from gnncap import InputError, audit
+from gnncap.graphs.enumeration import enumerate_graphs
+from gnncap.graphs.graph6 import format_graphs
+
+
+def plain_wl(sample, rounds):
+    """Each graph's group after each round."""
+    colours = [dict(graph.nodes(data="atom", default=0)) for graph in sample]
+    for _ in range(rounds):
+        palette = {}
+        colours = [
+            {
+                node: palette.setdefault(
+                    (old[node], *sorted(old[n] for n in graph[node])), len(palette)
+                )
+                for node in graph
+            }
+            for graph, old in zip(sample, colours, strict=True)
+        ]
+        yield partition(frozenset(Counter(each.values()).items()) for each in colours)
+
+
+@given(st.lists(graphs(0, 6), min_size=1, max_size=14), st.randoms(), st.booleans())
+def test_it_matches_plain_python(sample, random, labelled):
+    sample += [shuffled(graph) for graph in sample[:3]]
+    for graph in sample * labelled:
+        nx.set_node_attributes(graph, {node: int(random.random() < 0.2) for node in graph}, "atom")
+    result = audit(sample, "atom" if labelled else None)
+    firsts = [
+        next(i for i, b in enumerate(sample) if nx.is_isomorphic(a, b, node_match=dict.__eq__))
+        for a in sample
+    ]
+    assert result.graph_class.tolist() == partition(firsts)
+    for depth, groups in enumerate(plain_wl(sample, 8), start=1):
+        assert result.wl_group_at(depth).tolist() == groups
+        confused = [
+            (a, b) for a, b in combinations(sorted(set(firsts)), 2) if groups[a] == groups[b]
+        ]
+        listed = min(depth, len(result.wl_confused_pairs)) - 1
+        assert result.wl_confused_pairs[listed] == len(confused)
+        assert set(result.wl_examples[listed]) <= set(confused)
+    assert result.wl_group.tolist() == groups
+
+
+def test_all_connected_graphs_of_eight_nodes(tmp_path):
+    (tmp_path / "all.g6").write_bytes(format_graphs(enumerate_graphs("graph", 8)))
+    result = audit(tmp_path / "all.g6")
+    assert result.classes == 11_117
+    assert result.wl_confused_pairs == [293_364, 3_752, 478, 320, 312]
+    assert result.wl_group.max() + 1 == 10_897
+
+
+def test_the_pair_count_may_stall_and_then_fall():
+    two_paths = [nx.disjoint_union(nx.path_graph(k), nx.path_graph(30 - k)) for k in (14, 15)]
+    counts = audit(two_paths).wl_confused_pairs
+    assert counts == [int(a == b) for a, b in plain_wl(two_paths, len(counts))]
+    assert counts[-3:] == [1, 1, 0]
+
+
+def test_large_graphs_of_mixed_sizes():
+    tree, cycle = nx.random_labeled_tree(1000, seed=1), nx.cycle_graph(200)
+    two_cycles = nx.disjoint_union(nx.cycle_graph(100), nx.cycle_graph(100))
+    result = audit([tree, cycle, shuffled(tree), two_cycles, shuffled(cycle), nx.path_graph(2)])
+    assert result.graph_class.tolist() == [0, 1, 0, 2, 1, 3]
+    assert result.wl_group.tolist() == [0, 1, 0, 1, 1, 2]
+
+
+def test_pyg_graphs_and_their_labels():
+    one_way = torch.tensor([[0, 1], [1, 2]])
+    both_ways = torch.cat([one_way, one_way.flip(0)], dim=1)
+    atoms = torch.eye(2)
+    molecules = [
+        Data(x=atoms[[0, 0, 1, 0]], edge_index=one_way),  # the last node is isolated
+        Data(x=atoms[[1, 0, 0, 0]], edge_index=both_ways),
+        Data(x=atoms[[0, 1, 0, 0]], edge_index=both_ways),
+    ]
+    plain = audit(molecules)
+    assert (plain.classes, plain.basis, plain.ignored_features) == (1, "structure only", ["x"])
+    labelled = audit(Batch.from_data_list(molecules), node_label="x")
+    assert labelled.graph_class.tolist() == [0, 0, 1]
+    assert labelled.ignored_features == []
+
+
+@pytest.mark.parametrize(
+    ("graph", "cause"),
+    [
+        (nx.Graph([("a", "a")]), "self-loop at node 'a'"),
+        (nx.MultiGraph([("a", "b"), ("b", "a")]), "parallel edges between nodes 'a' and 'b'"),
+        (Data(edge_index=torch.tensor([[0, 0], [1, 1]]), num_nodes=2), "parallel edges"),
+        (Data(edge_index=torch.tensor([[0], [5]]), num_nodes=2), "outside its 2 nodes"),
+        (nx.DiGraph([(0, 1)]), "directed"),
+        (7, "expected a networkx graph"),
+    ],
+)
+def test_graphs_that_are_not_simple_are_refused_by_name(graph, cause):
+    with pytest.raises(InputError, match=f"^graph 1: .*{cause}"):
+        audit([nx.path_graph(3), graph])

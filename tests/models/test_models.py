@@ -1,0 +1,146 @@
+import networkx as nx
+import numpy as np
+import pytest
+import torch
+from helpers import to_networkx
+from torch_geometric.loader import DataLoader
+from torch_geometric.nn import GINConv
+
+import gnncap
+from gnncap.models.batch import BatchBuilder
+from gnncap.models.leaks import leaks
+from gnncap.models.mpnn import Channel, Layer
+from gnncap.models.network import build
+from gnncap.spec import ModelSpec
+from gnncap.tasks.dataset import Dataset, Sampling
+from gnncap.tasks.task import Task
+from gnncap.tasks.universe import Samples, Universe
+from gnncap.training.torch_engine import TorchEngine
+
+UNIVERSE = Universe.of(Task("graph8", "any"))
+SAMPLES = UNIVERSE.sample(40, np.random.default_rng(0))
+GLUE = BatchBuilder(UNIVERSE.halves, anonymous=False, bridge=True, device=torch.device("cpu"))
+VARIANTS = [
+    {},
+    {"name": "textbook"},
+    {"message_size": 2},
+    {"layer_widths": (6, 3, 3, 8), "message_size": (9, 9, 1, 2), "global_size": (0, 2, 0, 3)},
+    {"adaptive_depth": True},
+    {"bridge_bits": 3},
+]
+
+
+def body(**settings):
+    torch.manual_seed(0)
+    network = build(ModelSpec(**{"depth": 4, "width": 8, "readout": "majority", **settings}), 11, 8)
+    for _ in range(30):  # so that batch norm's statistics fit
+        with torch.no_grad():
+            network.train()(GLUE.from_samples(SAMPLES))
+    return network.body
+
+
+def leaks_to_either_side(module):
+    found = []
+    for side in (0, 1):
+        pairs = SAMPLES.pairs.copy()
+        pairs[:, 1 - side] = np.roll(pairs[:, 1 - side], 1)
+        swapped = GLUE.from_samples(Samples(pairs, SAMPLES.ids))
+        found.append(leaks(module, GLUE.from_samples(SAMPLES), swapped, side))
+    return found
+
+
+def test_batches_equal_those_of_the_pyg_data_set():
+    data = Dataset.draw(UNIVERSE, Sampling())
+    theirs = next(iter(DataLoader(gnncap.TaskDataset("graph8", "test", gluing="any"), 20)))
+    ours = GLUE.from_samples(data.test[:20]).to_pyg()
+    assert ours.num_graphs == 20
+    for key in ("x", "edge_index", "batch", "ptr", "side", "bridge_mask"):
+        assert torch.equal(ours[key], theirs[key]), key
+
+
+def test_the_dense_layer_is_pygs_gin():
+    layer, graphs = Layer(8, 8, 8, slope=0.1, residual=False), GLUE.from_samples(SAMPLES)
+    sparse = graphs.to_pyg()
+    conv = GINConv(layer.conv.nn)
+    expected = layer.norm(conv(sparse.x, sparse.edge_index))
+    torch.testing.assert_close(layer(graphs.x, graphs.adjacency).flatten(0, 1), expected)
+
+
+@pytest.mark.parametrize("settings", VARIANTS)
+def test_only_the_transcript_crosses_the_cut(settings):
+    assert leaks_to_either_side(body(**settings)) == [False, False]
+
+
+@pytest.mark.parametrize("settings", VARIANTS)
+def test_the_same_check_fails_if_the_transcript_is_not_held(settings, monkeypatch):
+    module = body(**settings)
+    monkeypatch.setattr("gnncap.models.leaks.Channel", type("Unused", (Channel,), {}))
+    assert leaks_to_either_side(module) == [True, True]
+
+
+def test_per_graph_normalisation_fails_the_check(monkeypatch):
+    monkeypatch.setattr(Layer, "normalise", lambda _, update: update - update.mean(1, keepdim=True))
+    assert leaks_to_either_side(body()) == [True, True]
+
+
+@pytest.mark.parametrize("bits", [0, 2])
+def test_the_bridge_carries_one_hard_symbol(bits):
+    module, heard = body(bridge_bits=bits).eval(), []
+    module.channel.register_forward_hook(lambda _, __, value: heard.append(value))
+    module(GLUE.from_samples(SAMPLES))
+    (symbols,) = heard
+    assert symbols.shape == (2 * len(SAMPLES), 2**bits)
+    assert torch.equal(symbols, torch.eye(2**bits)[symbols.argmax(dim=1)])
+
+
+def test_adaptive_depth_is_the_diameter():
+    depths = body(depth=5, adaptive_depth=True).depths(GLUE.from_samples(SAMPLES))
+    assert depths.tolist() == [
+        min(5, nx.diameter(to_networkx(rows))) for rows in UNIVERSE.graphs(SAMPLES)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("settings", "capacity"),
+    [
+        ({}, 64),
+        ({"bridge": False}, 0),
+        ({"bridge": False, "global_size": 3}, 12),
+        ({"message_size": 100}, 64),
+        (VARIANTS[3], 2 * (6 + 3 + 1 + 2) + 5),
+        ({"bridge_bits": 3}, 6),
+    ],
+)
+def test_capacity_comes_from_the_model_that_ran(settings, capacity):
+    run = gnncap.train("graph6", depth=4, width=8, steps=1, engine="torch", **settings)
+    assert (run.capacity, run.expected_capacity, run.capacity_kind) == (
+        capacity,
+        capacity,
+        "derived",
+    )
+
+
+def test_an_adaptive_network_has_an_expected_capacity_but_no_ceiling():
+    run = gnncap.train("graph6", depth=8, width=2, steps=1, adaptive_depth=True, readout="majority")
+    assert (run.capacity, run.expected_capacity, run.ceiling) == (32, 2 * 3 * 2, None)
+
+
+def test_one_bit_reaches_its_ceiling():
+    run = gnncap.train("graph8", bridge_bits=1, steps=400)
+    assert (run.readout, run.bits_per_symbol, run.ceiling) == ("consensus", 1, pytest.approx(1 / 3))
+    assert run.test_graphs >= 8000
+    assert 0.97 * run.ceiling <= run.node_accuracy <= run.ceiling
+
+
+def test_accuracy_above_the_ceiling_fails_the_run(monkeypatch):
+    monkeypatch.setattr(
+        TorchEngine, "predict", lambda _, samples: samples.labels[:, None].repeat(8, 1)
+    )
+    with pytest.raises(gnncap.InputError, match=r"leaks across the cut.*ceiling 0\.33333"):
+        gnncap.train("graph8", bridge_bits=1, steps=1)
+
+
+def test_an_anonymous_network_stays_under_its_ceiling():
+    run = gnncap.train("graph10", depth=1, width=16, anonymous=True, steps=3000, min_graphs=100_000)
+    assert 0.8 * run.ceiling < run.test_accuracy
+    assert run.test_low < run.ceiling < 0.9

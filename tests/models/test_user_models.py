@@ -1,0 +1,81 @@
+import networkx as nx
+import numpy as np
+import pytest
+import torch
+from user_models import Small
+
+import gnncap
+
+QUICK = {"depth": 2, "width": 8, "steps": 2, "min_graphs": 600}
+
+
+def test_a_factory_trains_is_stored_and_loads(tmp_path):
+    run = gnncap.train("graph6", "user_models:Small", depth=2, width=8, steps=200, out=tmp_path)
+    assert run.test_accuracy > 0.9
+    assert (run.capacity, run.capacity_kind, run.leak_probe, run.ceiling) == (
+        32,
+        "nominal",
+        "not checked",
+        None,
+    )
+    loaded = gnncap.load_run(tmp_path)
+    assert isinstance(loaded.module, Small)
+    assert loaded.predict(nx.barbell_graph(3, 0)).outcome == ["right"]
+
+
+def test_a_module_trains_in_place_and_evaluates_unchanged(tmp_path):
+    module = Small(6, 3, depth=2, width=8)
+    run = gnncap.train("graph6", module, depth=2, width=8, steps=200, out=tmp_path)
+    again = gnncap.evaluate("graph6", module, depth=2, width=8)
+    assert (again.status, again.test_accuracy) == ("evaluated", run.test_accuracy)
+    assert all(np.array_equal(value, run.weights[name]) for name, value in again.weights.items())
+    with pytest.raises(gnncap.InputError, match="pass it again"):
+        gnncap.load_run(tmp_path).predict(nx.barbell_graph(3, 0))
+    assert torch.equal(gnncap.load_run(tmp_path, Small).module.head.weight, module.head.weight)
+
+
+@pytest.mark.parametrize("layer", ["GCN", "GraphSAGE", "GAT"])
+def test_the_stock_example_declares_its_messages(layer):
+    options = {"layer": layer, "per_node": True}
+    run = gnncap.train(
+        "graph8", "gnncap.examples:StockGNN", options=options, readout="majority", **QUICK
+    )
+    assert (run.capacity, run.capacity_kind, run.leak_probe) == (32, "declared", "no leak found")
+
+
+@pytest.mark.parametrize(
+    ("flaw", "alone", "wrapped"),
+    [
+        (None, "no leak found", "no leak found"),
+        ("graph_norm", "leak found", "no leak found"),
+        ("virtual_node", "leak found", "no leak found"),
+        ("batch_attention", "leak found", "leak found"),
+    ],
+)
+def test_the_probe_finds_leaks_and_the_wrapper_closes_them(flaw, alone, wrapped):
+    options = {"per_node": True, "flaw": flaw}
+    assert (
+        gnncap.train("graph6", Small, options=options, readout="majority", **QUICK).leak_probe
+        == alone
+    )
+    run = gnncap.train("graph6", Small, options=options, bridge_bits=0, **QUICK)
+    assert run.leak_probe == wrapped
+    assert run.ceiling == (None if wrapped == "leak found" else 0.5)
+
+
+@pytest.mark.parametrize(
+    ("model", "settings", "cause"),
+    [
+        (Small, {"readout": "majority"}, r"one row a node.*expected shape \(18, 3\).*got \(3, 3\)"),
+        (Small, {"options": {"per_node": True}}, "one row a graph"),
+        (Small, {"options": {"heads": 2}}, "unexpected keyword argument 'heads'"),
+        (lambda **_: 3, {}, "must return a torch.nn.Module"),
+        ("nowhere:build", {}, "no module 'nowhere'"),
+        ("user_models:build", {}, "has no 'build'"),
+        ("user_models:Small", {"engine": "native"}, "native engine runs only"),
+        ("gin", {"dept": 3}, "unknown setting: dept"),
+    ],
+)
+def test_mistakes_get_a_clear_error(model, settings, cause):
+    with pytest.raises(gnncap.InputError, match=cause):
+        gnncap.train("graph6", model, **QUICK, **settings)

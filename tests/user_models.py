@@ -1,0 +1,26 @@
+"""Models as a user would write them, some with flaws."""
+
+import torch
+from torch import nn
+from torch_geometric.nn import GraphConv, GraphNorm, global_add_pool, global_mean_pool
+
+
+class Small(nn.Module):
+    def __init__(self, in_channels, out_channels, depth, width, per_node=False, flaw=None):
+        super().__init__()
+        self.convs = nn.ModuleList(GraphConv(-1, width) for _ in range(depth))
+        self.norm = GraphNorm(width)
+        self.head = nn.Linear(width, out_channels)
+        self.per_node, self.flaw = per_node, flaw
+
+    def forward(self, batch):
+        x = batch.x
+        for conv in self.convs:
+            x = nn.functional.dropout(conv(x, batch.edge_index).tanh(), 0.1, self.training)
+        if self.flaw == "graph_norm":
+            x = self.norm(x, batch.batch)
+        elif self.flaw == "virtual_node":
+            x = x + global_mean_pool(x, batch.batch)[batch.batch]
+        elif self.flaw == "batch_attention":
+            x = torch.softmax(x @ x.T, dim=1) @ x
+        return self.head(x if self.per_node else global_add_pool(x, batch.batch))

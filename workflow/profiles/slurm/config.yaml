@@ -1,0 +1,18 @@
+# Slurm: snakemake --profile workflow/profiles/slurm
+# Each rule states its own memory, time, threads and GPU. docs/cluster.md shows what to adapt.
+executor: slurm
+jobs: 50
+retries: 2
+latency-wait: 60
+rerun-incomplete: true
+keep-going: true
+
+# Short jobs share an allocation, and run in it on at most this many cores.
+cores: 4
+groups:
+  enumerate_halves: data
+  assemble_dataset: data
+  train_network: train
+group-components:
+  data: 12
+  train: 40
