@@ -1,4 +1,4 @@
-"""Reproduces Loukas (2020) and tests its theorem. docs/workflow.md describes the targets."""
+# Reproduces Loukas (2020) and tests its theorem. docs/workflow.md describes the targets.
 
 from pathlib import Path
 

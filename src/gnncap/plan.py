@@ -16,7 +16,6 @@ from gnncap.files import write_text
 from gnncap.sources import digest, stage_sources, training_sources
 from gnncap.spec import RunSpec, short_hash, to_json
 from gnncap.studies import Studies, blaming
-from gnncap.tasks.dataset import MAX_STORED
 from gnncap.tasks.task import Task
 from gnncap.theory.counts import class_count
 from gnncap.training.recipe import Recipe
@@ -129,7 +128,7 @@ class Plan:
 
     def data_mb(self, data: str) -> int:
         recipe = self.datasets[data]
-        graphs = min(MAX_STORED, recipe.spec.sampling.size(class_count(recipe.halves)))
+        graphs = sum(recipe.spec.sampling.split_sizes(class_count(recipe.halves)))
         return 300 + ((graphs + recipe.halves) * 2 * recipe.half_nodes * 40 >> 20)
 
 

@@ -17,12 +17,12 @@ ENVIRONMENT = "../../envs/environment.yaml"
 IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 # The conda environment holds the dependencies; the package is always the one that is running.
 PYTHON = ["env", f"PYTHONPATH={PACKAGE.parent}", "python"] if IN_CONDA else [sys.executable]
-# A failed job shows the end of its log, which names the cause.
-LOGGED = " > {log:q} 2>&1 || (tail -n 5 {log:q} >&2; exit 1)"
-
-
-def stage(name, arguments):
-    return f"{{PYTHON:q}} -m gnncap.stages.{name} {arguments}{LOGGED}"
+# `stage NAME LOG ARGUMENTS…` runs gnncap.stages.NAME. On failure it shows the end of the log.
+shell.prefix(
+    "set -euo pipefail; "
+    'stage() {{ {PYTHON:q} -m "gnncap.stages.$1" "${{@:3}}" > "$2" 2>&1 '
+    '|| (tail -n 5 "$2" >&2; exit 1); }}; '
+)
 
 
 def table(name):

@@ -12,7 +12,7 @@ rule enumerate_halves:
         mem_mb=lambda wildcards: plan.halves_mb(wildcards.name),
         runtime=5,
     shell:
-        stage("halves", "{input.stamp:q} {output:q}")
+        "stage halves {log:q} {input.stamp:q} {output:q}"
 
 
 rule assemble_dataset:
@@ -30,4 +30,4 @@ rule assemble_dataset:
         mem_mb=lambda wildcards: plan.data_mb(wildcards.name),
         runtime=5,
     shell:
-        stage("data", "{input.stamp:q} {input.halves:q} {output:q}")
+        "stage data {log:q} {input.stamp:q} {input.halves:q} {output:q}"

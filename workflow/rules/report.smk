@@ -20,10 +20,10 @@ rule tabulate_tasks:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=max(map(plan.data_mb, plan.datasets)),
+        mem_mb=max(plan.data_mb(spec.data_name) for spec in plan.studies["paper"].values()),
         runtime=5,
     shell:
-        stage("tasks", "{input.stamp:q} {output:q}")
+        "stage tasks {log:q} {input.stamp:q} {output:q}"
 
 
 rule tabulate_paper:
@@ -43,7 +43,7 @@ rule tabulate_paper:
         mem_mb=400,
         runtime=5,
     shell:
-        stage("runs", "{input.stamp:q} {output.runs:q} {input.tasks:q} {output.thresholds:q}")
+        "stage runs {log:q} {input.stamp:q} {output.runs:q} {input.tasks:q} {output.thresholds:q}"
 
 
 for study in ("controls", "ceiling", "scale"):
@@ -65,7 +65,7 @@ for study in ("controls", "ceiling", "scale"):
             mem_mb=400,
             runtime=5,
         shell:
-            stage("runs", "{input.stamp:q} {output:q}")
+            "stage runs {log:q} {input.stamp:q} {output:q}"
 
 
 for name, sources in FIGURE_INPUTS.items():
@@ -89,7 +89,7 @@ for name, sources in FIGURE_INPUTS.items():
             mem_mb=800,
             runtime=5,
         shell:
-            stage("figure", "{output.png:q} {output.pdf:q} {input.sources:q}")
+            "stage figure {log:q} {output.png:q} {output.pdf:q} {input.sources:q}"
 
 
 rule write_summary:
@@ -108,7 +108,7 @@ rule write_summary:
         mem_mb=400,
         runtime=5,
     shell:
-        stage("summary", "{output.summary:q} {output.claims:q} {input.tables:q}")
+        "stage summary {log:q} {output.summary:q} {output.claims:q} {input.tables:q}"
 
 
 rule publish:
@@ -123,4 +123,4 @@ rule publish:
     params:
         root=lambda wildcards: str(ROOT),
     shell:
-        stage("publish", "{params.root:q} {input:q}")
+        "stage publish {log:q} {params.root:q} {input:q}"

@@ -37,4 +37,4 @@ rule train_network:
     params:
         spec=lambda wildcards: plan.runs[wildcards.run].to_json(),
     shell:
-        stage("train", "{params.spec:q} {input.data:q} {output.record:q} {input.stamps:q}")
+        "stage train {log:q} {params.spec:q} {input.data:q} {output.record:q} {input.stamps:q}"

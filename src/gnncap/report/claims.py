@@ -163,7 +163,9 @@ def grows_with_nodes(evidence: Evidence) -> Finding:
     "ours are no larger",
 )
 def paper_thresholds(evidence: Evidence) -> Finding:
-    levels = evidence.levels[evidence.levels.task.isin(PAPER_THRESHOLDS)].sort_values("nodes")
+    grid = evidence.grid
+    tested = grid.task[grid.capacity == grid.task.map(PAPER_THRESHOLDS)]
+    levels = evidence.levels[evidence.levels.task.isin(tested)].sort_values("nodes")
     ours = levels.capacity_99.astype(float).fillna(float("inf"))
     holds = (ours <= levels.task.map(PAPER_THRESHOLDS)).all()
     return (f"{listed(ours)} on {listed(levels.nodes)} nodes", holds) if len(levels) else None

@@ -31,6 +31,13 @@ class Sampling:
     def size(self, classes: int) -> int:
         return max(self.min_graphs, self.graphs_per_class * classes)
 
+    def split_sizes(self, classes: int) -> list[int]:
+        size = self.size(classes)
+        held_out = size // 20
+        return (
+            [MAX_EVALUATED] * 3 if size > MAX_STORED else [size - 2 * held_out, held_out, held_out]
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
@@ -49,10 +56,7 @@ class Dataset:
 
     @classmethod
     def draw(cls, universe: Universe, sampling: Sampling) -> "Dataset":
-        size = sampling.size(universe.classes)
-        held_out = size // 20
-        sizes = [MAX_EVALUATED] * 3 if size > MAX_STORED else [size - 2 * held_out, *[held_out] * 2]
-        rng = np.random.default_rng(sampling.seed)
+        sizes, rng = sampling.split_sizes(universe.classes), np.random.default_rng(sampling.seed)
         return cls(universe, sampling, *(universe.sample(count, rng) for count in sizes))
 
     def check_labels(self) -> None:

@@ -16,3 +16,9 @@ groups:
 group-components:
   data: 12
   train: 40
+
+# With device: cuda, an allocation has one GPU, and its networks take turns.
+resources:
+  gpu: 1
+set-resource-scopes:
+  gpu: local
