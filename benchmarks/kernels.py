@@ -16,7 +16,7 @@ from tabulate import tabulate
 
 from gnncap.api import make_spec, prepare
 from gnncap.training import kernels
-from gnncap.training.loop import draw_block
+from gnncap.training.blocks import draw_block
 from gnncap.training.native import NativeEngine
 
 PEAK_LOOP = """
@@ -46,7 +46,7 @@ def peak_flops() -> float:
 def seconds_a_graph(task: str, **settings: object) -> float:
     recipe, data = prepare(make_spec(task, "gin", {"graphs_per_class": 1, **settings})[0])
     engine = NativeEngine(recipe, data.universe.halves)
-    block, times = draw_block(recipe, data, 0, 100, np.random.default_rng(0)), []
+    block, times = draw_block(engine, recipe, data, range(100), np.random.default_rng(0)), []
     for _ in range(5):
         start = time.perf_counter()
         engine.train(block)

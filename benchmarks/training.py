@@ -18,9 +18,9 @@ from baselines import Trainer, compiled_dense, idiomatic_pyg
 from tabulate import tabulate
 
 from gnncap.api import make_spec, prepare
+from gnncap.training.blocks import draw_block
 from gnncap.training.experiment import make_engine
 from gnncap.training.kernels import VARIANTS
-from gnncap.training.loop import draw_block
 from gnncap.training.native import NativeEngine
 
 CELLS = [
@@ -58,7 +58,7 @@ def ours(task: str, depth: int, width: int, device: str, variant: str | None = N
     engine = NativeEngine(recipe, halves, variant) if variant else make_engine(recipe, halves)
 
     def train(steps: int) -> None:
-        engine.train(draw_block(recipe, data, done, done + steps, rng))
+        engine.train(draw_block(engine, recipe, data, range(done, done + steps), rng))
 
     return train
 

@@ -2,7 +2,6 @@
 name: gnncap
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.12
   - pynauty=2.8.8.1 # conda-forge's build runs on any processor

@@ -10,8 +10,8 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 import gnncap
 from gnncap.api import make_spec, prepare
+from gnncap.training.blocks import draw_block
 from gnncap.training.cuda import first_free, own_gpu
-from gnncap.training.loop import draw_block
 from gnncap.training.torch_engine import TorchEngine
 
 VARIANTS = [
@@ -53,7 +53,9 @@ def test_a_step_never_synchronises_and_always_makes_the_same_calls(task, setting
     recipe, data = prepare(make_spec(task, "gin", SMALL | settings)[0])
     engine, traces = TorchEngine(recipe, data.universe.halves), []
     for start in (0, 50):
-        engine.train(draw_block(recipe, data, start, start + 2, np.random.default_rng(start)))
+        engine.train(
+            draw_block(engine, recipe, data, range(start, start + 2), np.random.default_rng(start))
+        )
         with Trace() as trace:
             engine.step()
         traces.append([call for call in trace.calls if "record_function" not in call[0]])

@@ -10,8 +10,8 @@ from gnncap.spec import ModelSpec, RunSpec, TrainingSpec
 from gnncap.tasks.dataset import Dataset, Sampling
 from gnncap.tasks.task import Task
 from gnncap.tasks.universe import Universe
+from gnncap.training.blocks import draw_block
 from gnncap.training.kernels import VARIANTS
-from gnncap.training.loop import draw_block
 from gnncap.training.native import NativeEngine
 from gnncap.training.recipe import Recipe
 from gnncap.training.torch_engine import TorchEngine, cross_entropy
@@ -62,7 +62,7 @@ def engines(case, variant, device):
         native,
         reference,
         data,
-        replace(draw_block(recipe, data, 0, 10, rng), frozen_norms=False),
+        replace(draw_block(native, recipe, data, range(10), rng), frozen_norms=False),
     )
 
 

@@ -15,9 +15,9 @@ import numpy as np
 from gnncap.files import load_arrays, reading, save_arrays
 from gnncap.tasks.dataset import MAX_EVALUATED, Dataset
 from gnncap.tasks.universe import Samples
-from gnncap.training.engine import Block, Engine
+from gnncap.training.blocks import draw_block, draw_order
+from gnncap.training.engine import Engine
 from gnncap.training.evaluation import accuracy
-from gnncap.training.kernels._candidates import choose_candidates
 from gnncap.training.recipe import Recipe
 
 VALIDATIONS = 20
@@ -80,15 +80,15 @@ def fit(
     while history.status == "running":
         began = time.perf_counter()
         rng = np.random.default_rng([recipe.spec.seed, history.steps])
-        block = draw_block(
-            recipe, data, history.steps, min(history.steps + length, recipe.steps), rng
-        )
+        stop = min(history.steps + length, recipe.steps)
+        block = draw_block(engine, recipe, data, range(history.steps, stop), rng)
         loss = engine.train(block)
         history.steps += len(block.order)
         history.train_seconds += time.perf_counter() - began
         if not block.frozen_norms:  # running statistics lag badly at high rates
             batches = math.ceil(CALIBRATION_GRAPHS / recipe.batch_size)
-            engine.calibrate(data.train, draw_order(data.train, batches, recipe.batch_size, rng))
+            order = draw_order(block.samples, batches, recipe.batch_size, rng)
+            engine.calibrate(block.samples, order)
         history.status = validate(engine, recipe, data.validation, loss, history)
         report(history)
         if checkpoint and time.monotonic() - saved >= CHECKPOINT_SECONDS:
@@ -112,26 +112,3 @@ def validate(engine: Engine, recipe: Recipe, graphs: Samples, loss: float, histo
         if not len(rest) or accuracy(engine, rest, readout) == 1:
             return "stopped_early"
     return "running"
-
-
-def draw_order(
-    samples: Samples, steps: int, batch_size: int, rng: np.random.Generator
-) -> np.ndarray:
-    return rng.integers(len(samples), size=(steps, batch_size), dtype=np.int32)
-
-
-def draw_block(
-    recipe: Recipe, data: Dataset, start: int, stop: int, rng: np.random.Generator
-) -> Block:
-    steps = stop - start
-    if data.streamed:
-        samples = data.universe.sample(steps * recipe.batch_size, rng)
-        order = np.arange(len(samples), dtype=np.int32).reshape(steps, -1)
-    else:
-        samples, order = data.train, draw_order(data.train, steps, recipe.batch_size, rng)
-    candidates = None
-    if recipe.sampled:
-        shuffled, starts = rng.permutation(recipe.outputs), rng.integers(recipe.outputs, size=steps)
-        candidates = choose_candidates(samples.labels[order], shuffled, starts, recipe.scored)
-    rates = recipe.rates(start, stop)
-    return Block(samples, order, rates, candidates, start, recipe.frozen_norms(start))
