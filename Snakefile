@@ -10,7 +10,7 @@ min_version("9.27")
 configfile: str(Path(workflow.basedir) / "config.yaml")
 
 
-if Path("config.yaml").exists():
+if Path("config.yaml").exists() and not Path.cwd().samefile(workflow.basedir):
 
     configfile: "config.yaml"
 

@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 
 import gnncap
 from gnncap.api import make_spec, prepare
+from gnncap.graphs.gluing import pair_class
 from gnncap.training import loop
+from gnncap.training.blocks import draw_block
 from gnncap.training.evaluation import NO_ANSWER, decide, wilson_interval
 from gnncap.training.experiment import make_engine, train_run
 from gnncap.training.kernels._candidates import choose_candidates
@@ -168,3 +170,14 @@ def test_majority_is_strict_and_consensus_needs_every_node():
 def test_the_confidence_interval():
     assert wilson_interval(0.5, 100) == pytest.approx((0.40383, 0.59617), abs=1e-5)
     assert wilson_interval(1, 500) == pytest.approx((500 / (500 + 1.96**2), 1), abs=1e-5)
+
+
+def test_a_stream_repeats_the_confused_halves_on_both_sides():
+    class Confused:
+        def predict(self, samples):
+            return pair_class(np.where(samples.pairs == 7, 400, samples.pairs))
+
+    recipe, data = prepare(make_spec("graph14", "gin", {"head": "halves"})[0])
+    block = draw_block(Confused(), recipe, data, range(1, 500), np.random.default_rng(0))
+    shares = np.bincount(block.samples.pairs.ravel()) / block.samples.pairs.size
+    assert sorted(np.flatnonzero(shares > 0.01)) == [7, 400]

@@ -43,6 +43,7 @@ def pair_class(pairs: np.ndarray) -> NDArray[np.int64]:
     return high * (high + 1) // 2 + np.minimum(pairs[..., 0], pairs[..., 1])
 
 
-def all_pairs(count: int) -> NDArray[np.int32]:
-    """Row c is the pair whose number is c."""
-    return np.stack(np.tril_indices(count), axis=1).astype(np.int32)
+def class_pair(classes: np.ndarray) -> NDArray[np.int64]:
+    """The pair that has each number."""
+    high = (np.sqrt(8 * classes + 1).astype(np.int64) - 1) // 2
+    return np.stack([classes - high * (high + 1) // 2, high], axis=-1)

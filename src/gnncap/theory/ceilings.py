@@ -4,9 +4,10 @@ import numpy as np
 
 from gnncap.errors import require, require_choice
 from gnncap.graphs import Rows
-from gnncap.graphs.gluing import all_pairs, glue
+from gnncap.graphs.gluing import class_pair, glue
 from gnncap.graphs.graph_list import GraphList
 from gnncap.graphs.refinement import Refinement
+from gnncap.theory.counts import class_count
 from gnncap.theory.laws import Law, class_law
 
 NODE_MEASURES = ("node", "majority", "consensus")
@@ -40,7 +41,7 @@ def anonymous_ceiling(
     halves: Rows, depth: int, law: Law | None = None, bridge: bool = True
 ) -> float:
     """The best accuracy of an anonymous network: the likeliest class of each 1-WL group."""
-    pairs = all_pairs(len(halves))
+    pairs = class_pair(np.arange(class_count(len(halves))))
     chances = class_law(np.ones(len(halves)) if law is None else law, pairs)
     groups = Refinement(GraphList.from_rows(glue(halves[pairs], bridge))).groups(depth)
     likeliest = np.zeros(len(pairs))
