@@ -52,7 +52,7 @@ class Section(BaseModel):
 
 
 class Ceiling(Section):
-    tasks: Tasks | None
+    tasks: Tasks | None = None
 
 
 class Scale(Section):
@@ -85,7 +85,9 @@ class Config(Section):
 
 def parse_config(raw: Mapping[str, Any]) -> Config:
     settings = typed(raw)
-    if isinstance(settings.get("training"), dict) and "device" in settings["training"]:
+    # A section whose lines are all commented out arrives as None.
+    settings |= {key: {} for key in ("data", "training", "ceiling") if settings.get(key) is None}
+    if isinstance(settings["training"], dict) and "device" in settings["training"]:
         raise InputError("config key training.device: set device at the top level")
     try:
         return Config.model_validate(settings)

@@ -4,6 +4,8 @@ import torch_geometric.nn as pyg
 from torch import Tensor, nn
 from torch_geometric.data import Batch
 
+from gnncap.errors import InputError
+
 LAYERS = {"GCN": pyg.GCN, "GraphSAGE": pyg.GraphSAGE, "GAT": pyg.GAT}
 
 
@@ -20,6 +22,8 @@ class StockGNN(nn.Module):
         per_node: bool = False,
     ) -> None:
         super().__init__()
+        if layer not in LAYERS:
+            raise InputError(f"layer must be one of {', '.join(LAYERS)}; got {layer!r}")
         self.embedding = nn.Linear(in_channels, width)
         self.layers = LAYERS[layer](width, width, depth, norm="batch_norm", jk="last")
         self.head = nn.Linear(width, out_channels)

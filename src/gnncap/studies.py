@@ -14,7 +14,7 @@ from gnncap.theory.complexity import worst_case_symbols
 from gnncap.training.recipe import TWO_PARTY_WIDTH
 
 SMALL_HALVES = range(4, 22)  # the tasks on which the slower torch networks run by default
-TEXTBOOK_DEPTH, TEXTBOOK_WIDTH = 4, 2
+TEXTBOOK_DEPTH, TEXTBOOK_WIDTH = 4, 4
 
 
 @contextmanager

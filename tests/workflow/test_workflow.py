@@ -59,7 +59,7 @@ def test_a_bad_config_stops_before_any_job(project):
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
 def test_a_missing_gpu_fails_once_before_any_job(project):
-    output = project.call("--profile", "workflow/profiles/gpu", fails=True)
+    output = project.call("--profile", "workflow/profiles/gpu", "--config", "seeds=1", fails=True)
     assert output.count("finds no GPU") == 1
     assert "Traceback" not in output
     assert not (project.results / "halves").exists()

@@ -5,6 +5,9 @@ from snakemake.settings.types import DeploymentMethod
 from gnncap.compiled import PACKAGE
 from gnncap.errors import one_line_errors
 
+if "gpu" in workflow.resource_settings.overwrite_resources.get("train_network", {}):
+    config["device"] = "cuda"
+
 with one_line_errors():
     from gnncap.plan import Plan
 

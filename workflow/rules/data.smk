@@ -1,3 +1,6 @@
+BEFORE_TRAINING = 10**6
+
+
 rule enumerate_halves:
     input:
         stamp=plan.stamp("halves/{name}"),
@@ -5,6 +8,7 @@ rule enumerate_halves:
         f"{ROOT}/halves/{{name}}.npz",
     log:
         f"{ROOT}/logs/halves/{{name}}.log",
+    priority: BEFORE_TRAINING
     conda:
         ENVIRONMENT
     threads: 1
@@ -23,6 +27,7 @@ rule assemble_dataset:
         f"{ROOT}/data/{{name}}.npz",
     log:
         f"{ROOT}/logs/data/{{name}}.log",
+    priority: BEFORE_TRAINING
     conda:
         ENVIRONMENT
     threads: 1

@@ -27,6 +27,8 @@ rule train_network:
         weights=f"{ROOT}/runs/{{run}}/weights.npz",
     log:
         f"{ROOT}/logs/train/{{run}}.log",
+    # Long jobs go first, so that no core idles at the end.
+    priority: lambda wildcards: int(plan.training_seconds(wildcards.run))
     conda:
         ENVIRONMENT
     threads: 1

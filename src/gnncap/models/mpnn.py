@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch_geometric.nn import DenseGINConv
 
 from gnncap.models.batch import DenseBatch
-from gnncap.models.constants import FIRST_KINKS, ID_NOISE, NORM_EPSILON, RESIDUAL_SCALE, SLOPE
+from gnncap.models.constants import FIRST_KINKS, NORM_EPSILON, RESIDUAL_SCALE, SLOPE
 from gnncap.theory.capacities import Architecture
 
 
@@ -81,8 +81,8 @@ class MPNN(nn.Module):
     """Maps a batch to node states [graphs, nodes, last width].
 
     Inputs are embedded to the first width before the first message. With `adaptive_depth` a graph
-    stops after as many layers as its diameter. `textbook` drops this project's additions: leaky
-    activations, residual connections and the start from nearly equal ids.
+    stops after as many layers as its diameter. `textbook` has plain ReLUs and no residual
+    connections.
     """
 
     def __init__(
@@ -91,7 +91,6 @@ class MPNN(nn.Module):
         sizes: Architecture,
         textbook: bool = False,
         adaptive_depth: bool = False,
-        reads_ids: bool = True,
     ) -> None:
         super().__init__()
         inputs = sizes.widths[:1] + sizes.widths
@@ -108,15 +107,13 @@ class MPNN(nn.Module):
                 self.global_states[str(i)] = GlobalState(inputs[i], previous, size)
                 previous = size
         self.depth_channel = Channel(1) if adaptive_depth else None
-        if reads_ids and not textbook:
-            self.start_anonymous()
 
     @torch.no_grad()
-    def start_anonymous(self) -> None:
-        """Make the ids nearly equal, and aim the first layer at the degrees."""
+    def initialise_for_ids(self, noise: float) -> None:
+        """Start the ids as one vector plus noise, and aim the first layer at the degrees."""
         width, ids = self.embedding.weight.shape
         shared, first = torch.randn(width).sign(), self.get_submodule("layers.0.conv.nn.0")
-        self.embedding.weight.normal_(0, ID_NOISE / ids**0.5).add_(shared[:, None])
+        self.embedding.weight.normal_(0, noise / ids**0.5).add_(shared[:, None])
         assert isinstance(first, nn.Linear)
         first.bias.uniform_(*FIRST_KINKS).mul_(-first.weight @ shared)
 

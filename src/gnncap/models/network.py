@@ -5,7 +5,7 @@ from functools import partial
 from torch import Tensor, nn
 
 from gnncap.models.batch import DenseBatch
-from gnncap.models.constants import HEAD_SCALE
+from gnncap.models.constants import HEAD_SCALE, ID_NOISE
 from gnncap.models.lookup import load_factory
 from gnncap.models.mpnn import MPNN
 from gnncap.models.two_party import TwoParty
@@ -43,13 +43,15 @@ def build(model: ModelSpec, halves: int, nodes: int, factory: Factory | None = N
         if not model.built_in:
             return users(True, in_channels=in_channels, out_channels=model.width, depth=depth)
         sizes = Architecture.of(depth, model.width)
-        return MPNN(in_channels, sizes, textbook, reads_ids=False)
+        return MPNN(in_channels, sizes, textbook)
 
     body: nn.Module
     if model.bridge_bits is not None:
         body = TwoParty(encoder, nodes, model.depth, model.width, model.bridge_bits, halves)
     elif model.built_in:
         body = MPNN(nodes, model.architecture(), textbook, model.adaptive_depth)
+        if not textbook:
+            body.initialise_for_ids(ID_NOISE[model.head])
     else:
         classes = class_count(halves)
         body = users(not pool, in_channels=nodes, out_channels=classes, depth=model.depth)

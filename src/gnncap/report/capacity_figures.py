@@ -23,7 +23,7 @@ def figure3(runs: pd.DataFrame, tasks: pd.DataFrame, split: str) -> Figure:
     families = [group.sort_values("nodes") for _, group in tasks.groupby("family")]
     models = list(runs.groupby("label", sort=False))
     figure = Figure(
-        figsize=(max(7, 2.2 + 0.7 * len(tasks)), 0.9 + 3.7 * len(models)), layout="constrained"
+        figsize=(max(8.4, 2.2 + 0.7 * len(tasks)), 0.9 + 3.7 * len(models)), layout="constrained"
     )
     ratios = [len(family) + 0.5 for family in families]
     grid = figure.subplots(

@@ -17,9 +17,9 @@ CONTROLS = {
     "textbook": ("Textbook recipe", PURPLE, "xxx"),
 }
 MEASURES = (
-    ("node", "Mean over nodes", BLUE, "o"),
-    ("majority", "Strict majority", ORANGE, "^"),
-    ("consensus", "Consensus", GREEN, "s"),
+    ("node", "Mean over nodes", {"color": BLUE, "marker": "o", "ms": 6}),
+    ("majority", "Strict majority", {"color": ORANGE, "marker": "^", "ms": 9, "mfc": "none"}),
+    ("consensus", "Consensus", {"color": GREEN, "marker": "x", "ms": 7}),
 )
 
 
@@ -55,7 +55,7 @@ def controls(runs: pd.DataFrame) -> Figure:
             if name == "anonymous":
                 axes.plot(place, part.ceiling, "v", color="black", ms=4, label="Its 1-WL ceiling")
         size = pd.concat([parts[name] for name in names]).iloc[0]
-        axes.set_title(f"Depth {size.depth}, width {size.width}, sum readout")
+        axes.set_title(f"Depth {size.depth}, width {size.width}")
         axes.set_xticks(range(len(shown)), shown)
     all_axes[0].set(ylabel="Test accuracy", ylim=(0, 1.05))
     all_axes[0].yaxis.set_major_formatter(PercentFormatter(1))
@@ -73,9 +73,8 @@ def ceiling(runs: pd.DataFrame) -> Figure:
         axes.fill_between(bits, own.node_ceiling, 1.04, color="0.9", lw=0)
         axes.plot(bits, own.node_ceiling, color="black", lw=1, label="Ceiling: mean, consensus")
         axes.plot(bits, own.majority_ceiling, "--", color="black", lw=1, label="Ceiling: majority")
-        for measure, label, colour, marker in MEASURES:
-            size = 7 if measure == "node" else 4.5
-            axes.plot(bits, own[f"{measure}_accuracy"], marker, color=colour, ms=size, label=label)
+        for measure, label, style in MEASURES:
+            axes.plot(bits, own[f"{measure}_accuracy"], ls="", mew=1.3, label=label, **style)
         axes.set(title=task, xlabel="Bits each way", xticks=bits, ylim=(-0.03, 1.04))
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     all_axes[0].set_ylabel("Accuracy")

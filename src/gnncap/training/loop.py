@@ -86,7 +86,7 @@ def fit(
         history.steps += len(block.order)
         history.train_seconds += time.perf_counter() - began
         if not block.frozen_norms:  # running statistics lag badly at high rates
-            batches = math.ceil(CALIBRATION_GRAPHS / recipe.batch_size)
+            batches = math.ceil(CALIBRATION_GRAPHS / max(64, recipe.batch_size))
             order = draw_order(block.samples, batches, recipe.batch_size, rng)
             engine.calibrate(block.samples, order)
         history.status = validate(engine, recipe, data.validation, loss, history)

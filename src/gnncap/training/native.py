@@ -70,7 +70,7 @@ class NativeEngine:
             self.model.width,
             recipe.softmaxes,
             recipe.outputs,
-            recipe.batch_size,
+            max(recipe.batch_size, 128),  # prediction wants full vectors
             recipe.scored,
         )
         self.inputs = lru_cache(maxsize=1)(self.kernel_inputs)
@@ -115,7 +115,8 @@ class NativeEngine:
         views, shared = self.views(), rng.choice([-1, 1], width)
         for name, view in views.items():
             if name == "body.embedding.weight":
-                view[:] = shared[:, None] + rng.normal(0, ID_NOISE / nodes**0.5, view.shape)
+                noise = ID_NOISE[self.model.head] / nodes**0.5
+                view[:] = shared[:, None] + rng.normal(0, noise, view.shape)
             elif name == "body.layers.0.conv.nn.0.bias":
                 slopes = views["body.layers.0.conv.nn.0.weight"] @ shared
                 view[:] = -slopes * rng.uniform(*FIRST_KINKS, width)

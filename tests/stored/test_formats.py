@@ -1,0 +1,29 @@
+"""Files written by each released format version still open whole. Never regenerate them."""
+
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pytest
+
+import gnncap
+from gnncap.tasks.dataset import Dataset
+from helpers import to_networkx
+
+VERSION_1 = Path(__file__).parent / "version1"
+
+
+def test_a_version_1_run_predicts_in_both_engines():
+    run = gnncap.load_run(VERSION_1 / "run")
+    assert (run.task, run.capacity, len(run.curve)) == ("graph8", 24, 20)
+    samples = run.universe.sample(100, np.random.default_rng(0))
+    whole = [to_networkx(rows) for rows in run.universe.graphs(samples)]
+    assert run.predict([*whole, nx.barbell_graph(4, 0)]).outcome == ["right"] * 101
+    assert (run.restored("torch").predict(samples) == samples.labels).all()
+
+
+def test_a_version_1_data_set():
+    data = Dataset.load(VERSION_1 / "data.npz")
+    assert (len(data.train), len(data.test), data.universe.classes) == (90, 5, 66)
+    assert data.universe.law.sum() == pytest.approx(1)
+    data.check_labels()
