@@ -110,7 +110,7 @@ class Plan:
         """A generous estimate."""
         recipe, engine = self.recipes[run], self.runs[run].engine
         model, nodes = recipe.spec.model, 2 * recipe.half_nodes
-        heads = recipe.softmaxes * recipe.scored * (1 if model.readout == "sum" else nodes)
+        heads = recipe.softmaxes * recipe.scored * recipe.rows
         products = nodes * model.depth * (2 * model.width + nodes) + heads
         flops = 6 * recipe.batch_size * products * (model.width + 2)
         return 30 + recipe.steps * (STEP_SECONDS[engine] + flops / FLOPS[engine])

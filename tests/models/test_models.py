@@ -63,7 +63,9 @@ def test_the_dense_layer_is_pygs_gin():
     sparse = graphs.to_pyg()
     conv = GINConv(layer.conv.nn)
     expected = layer.norm(conv(sparse.x, sparse.edge_index))
-    torch.testing.assert_close(layer(graphs.x, graphs.adjacency).flatten(0, 1), expected)
+    torch.testing.assert_close(
+        layer(graphs.x, graphs.adjacency + torch.eye(8)).flatten(0, 1), expected
+    )
 
 
 @pytest.mark.parametrize("settings", VARIANTS)

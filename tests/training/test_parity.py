@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 
+from gnncap.models.losses import cross_entropy
 from gnncap.spec import ModelSpec, RunSpec, TrainingSpec
 from gnncap.tasks.dataset import Dataset, Sampling
 from gnncap.tasks.task import Task
@@ -14,7 +15,7 @@ from gnncap.training.blocks import draw_block
 from gnncap.training.kernels import VARIANTS
 from gnncap.training.native import NativeEngine
 from gnncap.training.recipe import Recipe
-from gnncap.training.torch_engine import TorchEngine, cross_entropy
+from gnncap.training.torch_engine import TorchEngine
 
 CASES = {
     "width 1": ("graph8", {"width": 1}, {"batch_size": 37}),

@@ -75,7 +75,7 @@ for name, sources in FIGURE_INPUTS.items():
             f"draw_{name}"
         input:
             sources=sources,
-            # The examples come from data sets, and only the tasks' stamp shows that one was dropped.
+            # The examples read no table, so only the tasks' stamp shows that one was dropped.
             stamps=[plan.stamp("figure"), *[plan.stamp("tasks")] * (name == "examples")],
         output:
             png=reported(figures(name)[0], "Figures"),

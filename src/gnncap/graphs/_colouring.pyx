@@ -112,7 +112,7 @@ cdef class Colouring:
     cdef int64_t write_form(
         self, int64_t graph, uint64_t[:, ::1] matrices, int[:, ::1] work
     ) except -1:
-        """Put the size, colours and edges in canonical order into `scratch`; return their length."""
+        """Write the size, colours and edges, in canonical order, to `scratch`; count them."""
         cdef int nodes = self.node_starts[graph + 1] - self.node_starts[graph], node, here, there
         cdef int words = (nodes + WORD - 1) // WORD
         cdef int* form = &self.scratch[0]

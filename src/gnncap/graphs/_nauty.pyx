@@ -63,7 +63,7 @@ cdef double run_nauty(
 
 cdef double label(const uint64_t* graph, int nodes, bint rooted, uint64_t* out) except -1:
     """Write the canonical form of one small graph, and return the size of its symmetry group."""
-    # nauty counts bits from the top, so calling node i "nodes - 1 - i" turns conversion into a shift.
+    # nauty counts bits from the top, so with the nodes in reverse order a row only needs a shift.
     cdef uint64_t[WORD] mirrored, labelled
     cdef int[WORD] order, same_cell, orbits
     cdef int node

@@ -1,4 +1,4 @@
-"""Numbers sequences of 32-bit words by first appearance. Keys are compared in full, so it is exact."""
+"""Numbers sequences of 32-bit words by first appearance. Keys are compared in full."""
 
 from libc.stdlib cimport calloc, free, realloc
 from libc.string cimport memcmp, memcpy

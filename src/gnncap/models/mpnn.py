@@ -66,10 +66,11 @@ class Layer(nn.Module):
             nn.init.constant_(self.norm.weight, RESIDUAL_SCALE)
 
     def forward(self, state: Tensor, adjacency: Tensor) -> Tensor:
+        """`adjacency` includes the self-loops."""
         if self.narrow:
             update = self.conv.nn(state + self.receive(adjacency @ self.channel(self.send(state))))
         else:
-            update = self.conv(self.channel(state), adjacency)
+            update = self.conv(self.channel(state), adjacency, add_loop=False)
         update = self.normalise(update)
         return state + update if self.residual else update
 
@@ -119,13 +120,14 @@ class MPNN(nn.Module):
 
     def forward(self, graphs: DenseBatch) -> Tensor:
         state = self.embedding(graphs.x)
+        adjacency = graphs.adjacency + torch.eye(state.shape[1], device=state.device)
         shared = state[:, 0, :0]
         depths = None if self.depth_channel is None else self.depth_channel(self.depths(graphs))
         for i, layer in enumerate(self.layers):
             informed = state
             if str(i) in self.global_states:
                 informed, shared = self.global_states[str(i)](state, shared)
-            update = layer(informed, graphs.adjacency)
+            update = layer(informed, adjacency)
             if depths is not None:
                 kept = nn.functional.pad(state, (0, update.shape[2] - state.shape[2]))
                 update = torch.where(depths[:, None, None] > i, update, kept)

@@ -76,6 +76,11 @@ class Recipe:
         """The classes of one softmax."""
         return class_count(self.halves) if self.softmaxes == 1 else self.halves
 
+    @property
+    def rows(self) -> int:
+        """The rows of scores for one graph."""
+        return 1 if self.spec.model.readout == "sum" else 2 * self.half_nodes
+
     @cached_property
     def scored(self) -> int:
         """The classes that a training step scores: all, or the batch's labels and some others."""
@@ -94,7 +99,7 @@ class Recipe:
         model, nodes = self.spec.model, 2 * self.half_nodes
         for_each_graph = 3 * nodes * sum(model.architecture().widths)
         if self.spec.engine == "torch":
-            scores = self.scored * self.softmaxes * (1 if model.readout == "sum" else nodes)
+            scores = self.scored * self.softmaxes * self.rows
             for_each_graph = 4 * (for_each_graph + scores)
         head = 4 * self.softmaxes * self.outputs * (model.width + 1)
         return 4 * (self.batch_size * for_each_graph + head)

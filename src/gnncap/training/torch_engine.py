@@ -16,6 +16,7 @@ from gnncap.errors import require
 from gnncap.files import Arrays
 from gnncap.graphs import Rows
 from gnncap.models.batch import BatchBuilder, DenseBatch
+from gnncap.models.losses import cross_entropy, linear_cross_entropy
 from gnncap.models.network import build
 from gnncap.models.two_party import TwoParty
 from gnncap.models.user import Factory
@@ -73,6 +74,10 @@ class TorchEngine:
             capturable=self.on_gpu,
         )
 
+    @cached_property
+    def scores(self) -> Tensor:
+        return self.zeros(self.recipe.batch_size * self.recipe.rows, self.recipe.scored)
+
     def upload(self, samples: Samples) -> Tensor:
         """One row a sample: its pair, its targets and its ids."""
         rows = np.hstack([samples.pairs, self.recipe.targets(samples), samples.ids])
@@ -116,17 +121,19 @@ class TorchEngine:
         self.optimiser.zero_grad()
         features = self.network.features(self.graphs())
         targets = self.batch[:, 2 : 2 + self.recipe.softmaxes].T
+        heads = [list(head.parameters()) for head in self.network.heads]
         if self.recipe.sampled:
-            weight, bias = (
-                whole.detach()[self.candidates].requires_grad_()
-                for whole in self.network.heads.parameters()
-            )
+            heads = [[whole.detach()[self.candidates].requires_grad_() for whole in heads[0]]]
             places = torch.arange(len(self.candidates), device=self.device)
             targets = self.slots.scatter_(0, self.candidates, places)[targets]
-            scores = [nn.functional.linear(features, weight, bias)]
-        else:
-            scores = [head(features) for head in self.network.heads]
-        loss = sum(map(cross_entropy, scores, targets), self.zeros())
+        if heads[0]:
+            losses = [
+                linear_cross_entropy(features, weight, bias, own, self.scores)
+                for (weight, bias), own in zip(heads, targets, strict=True)
+            ]
+            loss = sum(losses[1:], losses[0])
+        else:  # a user's model has its own head
+            loss = cross_entropy(features, targets[0])
         self.loss += loss.detach()
         if isinstance(self.network.body, TwoParty):
             loss = loss + self.network.body.guidance(self.batch[:, :2])
@@ -134,7 +141,7 @@ class TorchEngine:
         nn.utils.clip_grad_norm_(self.body_parameters, CLIP_NORM, foreach=True)
         self.optimiser.step()
         if self.recipe.sampled:
-            self.adagrad(weight, bias)
+            self.adagrad(*heads[0])
 
     @torch.no_grad()
     def adagrad(self, weight: Tensor, bias: Tensor) -> None:
@@ -161,8 +168,9 @@ class TorchEngine:
     @torch.no_grad()
     def predict(self, samples: Samples) -> np.ndarray:
         self.network.eval()
-        rows = 1 if self.model.readout == "sum" else 2 * self.recipe.half_nodes
-        size = max(1, min(EVALUATION_BATCH, EVALUATION_SCORES // (rows * self.recipe.outputs)))
+        size = max(
+            1, min(EVALUATION_BATCH, EVALUATION_SCORES // (self.recipe.rows * self.recipe.outputs))
+        )
         winners = []
         for start in range(0, len(samples), size):
             # The last batch is filled up, so that every graph meets the same arithmetic.
@@ -193,13 +201,6 @@ class TorchEngine:
             self.optimiser.state[parameters[int(index)]][key] = torch.tensor(
                 value, device=self.device
             )
-
-
-def cross_entropy(scores: Tensor, targets: Tensor) -> Tensor:
-    """The mean over graphs or, with a row for each node, over all nodes."""
-    if scores.dim() == 3:
-        scores, targets = scores.flatten(0, 1), targets[:, None].expand(scores.shape[:2]).flatten()
-    return nn.functional.cross_entropy(scores, targets)
 
 
 def as_arrays(tensors: dict[str, Tensor]) -> Arrays:

@@ -11,7 +11,9 @@ cdef inline void set_lane(ivec* vector, int index, int value) noexcept nogil:
     (<int*> vector)[index] = value
 
 
-cdef void load_block(Net* net, Samples samples, const int* order, int count, int block) noexcept nogil:
+cdef void load_block(
+    Net* net, Samples samples, const int* order, int count, int block
+) noexcept nogil:
     cdef int half = net.wiring.half, words = net.wiring.link_words, index, side, i
     cdef ivec* ids = net.batch.ids + block * 2 * half
     cdef ivec* bits = net.batch.link_bits + block * 2 * words
@@ -36,8 +38,9 @@ cdef void load_batch(Net* net, Samples samples, const int* order, int count) noe
     cdef int half = net.wiring.half, side, block, softmax, graph
     net.batch.size = count
     net.batch.blocks = (count + 2 * LANES - 1) // (2 * LANES) * 2
+    cdef const uint8_t* ids = samples.ids + <int64_t> order[0] * 2 * half
     for side in range(2):
-        net.batch.first_id[side] = samples.ids[(2 * <int64_t> order[0] + side) * half] // half * half
+        net.batch.first_id[side] = ids[side * half] // half * half
     for block in range(net.batch.blocks):
         load_block(net, samples, order, count, block)
     if samples.labels != NULL:

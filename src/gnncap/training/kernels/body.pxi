@@ -5,7 +5,7 @@ cdef inline void embed(Net* net, int block, vec* state, int width, int tile) noe
     cdef vec[TILE] sums
     cdef vec hot
     cdef Py_ssize_t half = net.wiring.half, row, part, c
-    cdef int first, id
+    cdef Py_ssize_t first, id
     for row in range(2 * half):
         first = net.batch.first_id[row & 1]
         for part in range(width // tile):
@@ -14,7 +14,7 @@ cdef inline void embed(Net* net, int block, vec* state, int width, int tile) noe
             for id in range(first, first + half):
                 hot = where_equal(net.batch.ids[block * 2 * half + row], id, splat(1))
                 for c in range(tile):
-                    sums[c] += hot * splat(net.parameters[<Py_ssize_t> id * width + part * tile + c])
+                    sums[c] += hot * splat(net.parameters[id * width + part * tile + c])
             for c in range(tile):
                 state[row * width + part * tile + c] = sums[c]
 
@@ -88,7 +88,7 @@ cdef inline void layer_forward(Net* net, int index, int block, int width, int ti
 
 
 cdef inline void layer_backward(Net* net, int index, int block, int width, int tile) noexcept nogil:
-    """From the gradient at the second Linear's output, in `scratch`, to that of the layer's input."""
+    """From the gradient at the second Linear's output, in `scratch`, to the layer's input."""
     cdef Layer layer = layer_at(net, index, width)
     cdef int64_t size = block_size(net, width)
     cdef const vec* mixed = saved_at(net, index, block, width)

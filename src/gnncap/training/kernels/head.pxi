@@ -7,7 +7,7 @@ cdef inline void exponentials(vec* values, vec peak, int count) noexcept nogil:
 
     Each stage runs over all values, so that their long chains of dependent operations overlap.
     """
-    cdef vec rounder = splat(12582912.0)  # adding 1.5 · 2^23 leaves the integer part in the low bits
+    cdef vec rounder = splat(12582912.0)  # adding 1.5 · 2^23 rounds into the low bits
     cdef float[5] coefficients = [0.00967151, 0.05550734, 0.24022242, 0.69314698, 1]
     cdef vec[TILE] whole, rest, series
     cdef int c, term
@@ -54,7 +54,8 @@ cdef void list_by_chunk(Net* net, const int* targets, int classes) noexcept nogi
 cdef inline float* at_target(
     vec* scores, int count, const int* targets, unsigned graph
 ) noexcept nogil:
-    return <float*> (scores + graph // LANES * count + <unsigned> targets[graph] % CHUNK) + graph % LANES
+    cdef vec* vector = scores + graph // LANES * count + <unsigned> targets[graph] % CHUNK
+    return <float*> vector + graph % LANES
 
 
 cdef inline double softmax_forward(
