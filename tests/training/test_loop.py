@@ -181,3 +181,19 @@ def test_a_stream_repeats_the_confused_halves_on_both_sides():
     block = draw_block(Confused(), recipe, data, range(1, 500), np.random.default_rng(0))
     shares = np.bincount(block.samples.pairs.ravel()) / block.samples.pairs.size
     assert sorted(np.flatnonzero(shares > 0.01)) == [7, 400]
+
+
+def test_late_steps_score_each_labels_rival():
+    class Confused:
+        def predict(self, samples):
+            return np.where(samples.labels % 2, samples.labels - 1, samples.labels)
+
+    recipe, data = prepare(make_spec("graph12", "gin", {"steps": 100})[0])
+    shares = []
+    for start in (0, 90):
+        block = draw_block(
+            Confused(), recipe, data, range(start, start + 9), np.random.default_rng(0)
+        )
+        rivals = data.train.labels[block.order] ^ 1
+        shares.append(np.mean(list(map(np.isin, rivals, block.candidates))))
+    assert shares[0] < 0.4 < 0.9 < shares[1]

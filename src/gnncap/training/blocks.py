@@ -9,6 +9,7 @@ from gnncap.training.engine import Block, Engine
 from gnncap.training.kernels._candidates import choose_candidates
 from gnncap.training.recipe import Recipe
 
+MOST_RIVALS = 32_768  # classes probed for one block
 PROBED_SHARE = 0.1  # of a block's size
 REPEATS = 500  # the most halves drawn for each one in a mistake
 MOST_REPEATED = 0.5  # of a block's halves
@@ -26,15 +27,37 @@ def draw_block(
         samples, order = data.train, draw_order(data.train, len(steps), recipe.batch_size, rng)
     candidates = None
     if recipe.sampled:
+        wanted = samples.labels[order]
+        if recipe.frozen_norms(steps.start):  # by now mistakes are few, and they last
+            wanted = np.hstack([wanted, find_rivals(engine, recipe, samples, rng)[wanted]])
         shuffled = rng.permutation(recipe.outputs)
         starts = rng.integers(recipe.outputs, size=len(steps))
-        candidates = choose_candidates(samples.labels[order], shuffled, starts, recipe.scored)
+        candidates = choose_candidates(wanted, shuffled, starts, recipe.scored)
     rates = recipe.rates(steps.start, steps.stop)
     return Block(samples, order, rates, candidates, steps.start, recipe.frozen_norms(steps.start))
 
 
 def draw_order(samples: Samples, steps: int, batch: int, rng: np.random.Generator) -> np.ndarray:
     return rng.integers(len(samples), size=(steps, batch), dtype=np.int32)
+
+
+def find_rivals(
+    engine: Engine, recipe: Recipe, samples: Samples, rng: np.random.Generator
+) -> np.ndarray:
+    """For each class, one that the network confuses it with on training graphs; else itself.
+
+    Uniform negatives seldom include that class. Both of a pair become each other's rival, since
+    pushing from one side only flips the mistake.
+    """
+    example = np.full(recipe.outputs, -1)
+    picks = rng.integers(len(samples), size=min(len(samples), 4 * recipe.outputs))
+    example[samples.labels[picks]] = picks
+    probe = samples[rng.permutation(example[example >= 0])[:MOST_RIVALS]]
+    rivals = np.arange(recipe.outputs)
+    named = engine.predict(probe)
+    wrong = named != probe.labels
+    rivals[named[wrong]], rivals[probe.labels[wrong]] = probe.labels[wrong], named[wrong]
+    return rivals
 
 
 def repeat_mistakes(

@@ -17,12 +17,12 @@ ADAM_EPSILON = 1e-8
 CLIP_NORM = 1.0
 WARM_UP, DECAY = 0.03, 0.7  # shares of the steps
 FROZEN = 0.4  # the last share of the steps, in which batch norm keeps its statistics
-SAMPLED_CLASSES = 2048
+SAMPLED_CLASSES = 2048  # or 8 for each graph of a large batch
 HEAD_BOOST = 6.0  # a sampled head's Adagrad rate, over Adam's
 TWO_PARTY_WIDTH = 32
 MAX_OUTPUTS = 2_000_000
 MAX_BYTES = 16 * 2**30
-STEPS = {2_000: 10_000, 10_000: 25_000, np.inf: 30_000}  # by the most classes that they serve
+STEPS = {2_000: 10_000, 10_000: 20_000, np.inf: 25_000}  # by the most classes that they serve
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class Recipe:
     def scored(self) -> int:
         """The classes that a training step scores: all, or the batch's labels and some others."""
         may_sample = self.spec.model.name == "gin" and self.softmaxes == 1
-        sample = max(SAMPLED_CLASSES, -(-self.batch_size // 8) * 16)
+        sample = max(SAMPLED_CLASSES, 8 * self.batch_size)
         full = self.spec.training.full_softmax or not may_sample
         return self.outputs if full else min(sample, self.outputs)
 
