@@ -109,10 +109,10 @@ def test_printed_bounds_exceed_a_working_protocol_and_repaired_ones_do_not():
         )
         assert repaired < exact.expected_both < printed
     assert theory.lemma_3_1(2, halves=4, as_printed=True) == 1
-    assert theory.lemma_3_1(2, halves=4) == 0.5 == 1 - best_protocol(4, 1, 1, "consensus")
+    assert best_protocol(4, 1, 1, "consensus") == 0.5
 
 
-def best_protocol(halves, to_bob, to_alice, readout):
+def best_protocol(halves, to_bob, to_alice, readout, total=99):
     """The best accuracy over all interactive protocols with these bit budgets, by brute force."""
 
     def right(rows, columns):
@@ -126,15 +126,17 @@ def best_protocol(halves, to_bob, to_alice, readout):
                 yield part, tuple(item for item in items if item not in part)
 
     @cache
-    def best(rows, columns, to_bob, to_alice):
+    def best(rows, columns, to_bob, to_alice, total):
         options = [right(rows, columns)]
-        for parts in splits(rows) if to_bob else ():
-            options.append(sum(best(part, columns, to_bob - 1, to_alice) for part in parts))
-        for parts in splits(columns) if to_alice else ():
-            options.append(sum(best(rows, part, to_bob, to_alice - 1) for part in parts))
+        for parts in splits(rows) if to_bob and total else ():
+            options.append(
+                sum(best(part, columns, to_bob - 1, to_alice, total - 1) for part in parts)
+            )
+        for parts in splits(columns) if to_alice and total else ():
+            options.append(sum(best(rows, part, to_bob, to_alice - 1, total - 1) for part in parts))
         return max(options)
 
-    return best(tuple(range(halves)), tuple(range(halves)), to_bob, to_alice) / halves**2
+    return best(tuple(range(halves)), tuple(range(halves)), to_bob, to_alice, total) / halves**2
 
 
 @pytest.mark.parametrize("halves", [2, 3, 4, 5])
@@ -143,6 +145,14 @@ def test_ceilings_against_brute_force(halves, bits):
     limit = theory.ceiling(halves, 2**bits)
     assert best_protocol(halves, bits, 3, "node") == pytest.approx(limit)
     assert best_protocol(halves, bits, bits, "consensus") <= limit
+
+
+@pytest.mark.parametrize("halves", [3, 4, 5])
+@pytest.mark.parametrize("total", range(6))
+def test_the_repaired_lemma_holds_however_the_bits_are_shared(halves, total):
+    both, one = (best_protocol(halves, total, total, it, total) for it in ("consensus", "node"))
+    assert theory.lemma_3_1(total, halves) <= 1 - both + 1e-12
+    assert theory.lemma_3_1(total, halves, both=False) == pytest.approx(1 - one)
 
 
 def test_the_majority_ceiling_against_brute_force():

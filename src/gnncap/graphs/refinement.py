@@ -8,6 +8,10 @@ from numpy.typing import NDArray
 from gnncap.graphs._colouring import Colouring
 from gnncap.graphs.graph_list import GraphList
 
+# Most graphs are alone after this many rounds, and need no nauty. Most others are duplicates,
+# which would take many more rounds to become stable.
+ROUNDS_BEFORE_NAUTY = 3
+
 
 @dataclass(frozen=True)
 class Round:
@@ -18,42 +22,54 @@ class Round:
 
 
 class Refinement:
-    """`rounds[r]` is the state after r rounds; the last one is stable."""
+    """`rounds[r]` is the state after r rounds; the last one is stable.
+
+    A graph leaves once it is alone in its group, or known to be isomorphic to an earlier one.
+    """
 
     def __init__(self, graphs: GraphList) -> None:
-        self.count = len(graphs)
-        self.colouring = Colouring(graphs)
+        colouring, active = Colouring(graphs), np.arange(len(graphs))
+        self.originals = active.copy()  # the first graph that is isomorphic to each
         self.rounds: list[Round] = []
-        active = np.arange(self.count)
         colours_before = -1
         while True:
-            groups = self.colouring.groups(active)
-            shared = np.bincount(groups)[groups] > 1
-            if self.rounds and shared.all() and np.array_equal(groups, self.rounds[-1].groups):
+            groups = colouring.groups(active)
+            stays = np.bincount(groups)[groups] > 1
+            if self.rounds and stays.all() and np.array_equal(groups, self.rounds[-1].groups):
                 self.rounds.append(self.rounds[-1])  # long paths refine for many quiet rounds
             else:
-                self.rounds.append(Round(active[shared], groups[shared]))
-            # A graph that is alone stays alone, so it leaves; colour counts then start afresh.
-            if not shared.any() or self.colouring.colour_count == colours_before:
+                self.rounds.append(Round(active[stays], groups[stays]))
+            depth = len(self.rounds) - 1
+            if depth == ROUNDS_BEFORE_NAUTY:
+                together = active[stays]
+                self.originals[together] = firsts(together, colouring.classes(together))
+                stays &= self.originals[active] == active
+            settled = depth >= ROUNDS_BEFORE_NAUTY and colouring.colour_count == colours_before
+            if settled or not stays.any():
                 break
-            counted = len(self.rounds) > 1 and shared.all()
-            colours_before = self.colouring.colour_count if counted else -1
-            active = active[shared]
-            self.colouring.refine(active)
+            # Colour counts compare only over the same graphs.
+            colours_before = colouring.colour_count if depth and stays.all() else -1
+            active = active[stays]
+            colouring.refine(active)
 
     def groups(self, depth: int | None = None) -> NDArray[np.int64]:
         """Each graph's group after `depth` rounds, or at the end."""
         state = self.rounds[-1 if depth is None else min(depth, len(self.rounds) - 1)]
-        return self.with_singles(state.together, state.groups)
+        leaders = np.arange(len(self.originals))
+        leaders[state.together] = firsts(state.together, state.groups)
+        return numbered(leaders[self.originals])
 
     def classes(self) -> NDArray[np.int64]:
-        """Each graph's isomorphism class. nauty sees only the graphs that 1-WL left together."""
-        together = self.rounds[-1].together
-        return self.with_singles(together, self.colouring.classes(together))
+        """Each graph's isomorphism class."""
+        return numbered(self.originals)
 
-    def with_singles(self, together: NDArray[np.int64], parts: np.ndarray) -> NDArray[np.int64]:
-        """Extend a partition of some graphs by singletons, numbered by first appearance."""
-        leaders = np.arange(self.count)
-        _, firsts, inverse = np.unique(parts, return_index=True, return_inverse=True)
-        leaders[together] = together[firsts][inverse]
-        return (np.cumsum(leaders == np.arange(self.count)) - 1)[leaders]
+
+def firsts(graphs: NDArray[np.int64], parts: np.ndarray) -> NDArray[np.int64]:
+    """For each graph, the first one of its part."""
+    _, first, inverse = np.unique(parts, return_index=True, return_inverse=True)
+    return graphs[first][inverse]
+
+
+def numbered(leaders: NDArray[np.int64]) -> NDArray[np.int64]:
+    """From each graph's first companion to numbers by first appearance."""
+    return (np.cumsum(leaders == np.arange(len(leaders))) - 1)[leaders]

@@ -4,13 +4,12 @@
 wrong, the default is the repaired formula, and `as_printed=True` gives the printed one.
 """
 
-from math import e, log, sqrt
+from math import e, exp, log, sqrt
 from typing import NamedTuple
 
 import numpy as np
 
 from gnncap.errors import require
-from gnncap.theory.ceilings import ceiling
 from gnncap.theory.complexity import expected_symbols, require_alphabet, worst_case_symbols
 from gnncap.theory.laws import entropy
 
@@ -57,11 +56,11 @@ def lemma_3_1(
 
     As printed it is (1 - δ) / (β/c - δ), with c the expected complexity, β the worst case and
     δ = symbols / c. That does not bound the error: real protocols beat it. The repair is one minus
-    the accuracy ceiling; where both parties must know, one of them hears at most half the symbols.
+    an accuracy ceiling: s^symbols / k for one party, and s^(symbols/2) / k for both.
     """
     parties = 2 if both else 1
     if not as_printed:
-        return 1 - ceiling(halves, alphabet ** (symbols // parties))
+        return 1 - exp(min(0, symbols / parties * log(alphabet) - log(halves)))
     expected = parties * expected_symbols(halves, alphabet)
     if symbols >= expected:
         return 0.0
