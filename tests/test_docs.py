@@ -3,7 +3,6 @@
 import re
 
 import pytest
-
 from project import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

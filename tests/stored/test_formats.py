@@ -5,10 +5,10 @@ from pathlib import Path
 import networkx as nx
 import numpy as np
 import pytest
+from helpers import to_networkx
 
 import gnncap
 from gnncap.tasks.dataset import Dataset
-from helpers import to_networkx
 
 VERSION_1 = Path(__file__).parent / "version1"
 

@@ -121,7 +121,7 @@ class TorchEngine:
         self.optimiser.zero_grad()
         features = self.network.features(self.graphs())
         targets = self.batch[:, 2 : 2 + self.recipe.softmaxes].T
-        heads = [list(head.parameters()) for head in self.network.heads]
+        heads: list[list[Tensor]] = [list(head.parameters()) for head in self.network.heads]
         if self.recipe.sampled:
             heads = [[whole.detach()[self.candidates].requires_grad_() for whole in heads[0]]]
             places = torch.arange(len(self.candidates), device=self.device)
