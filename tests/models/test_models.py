@@ -61,7 +61,7 @@ def test_batches_equal_those_of_the_pyg_data_set():
 def test_the_dense_layer_is_pygs_gin():
     layer, graphs = Layer(8, 8, 8, slope=0.1, residual=False), GLUE.from_samples(SAMPLES)
     sparse = graphs.to_pyg()
-    conv = GINConv(layer.conv.nn)
+    conv = GINConv(torch.nn.Sequential(*layer.conv.nn))
     expected = layer.norm(conv(sparse.x, sparse.edge_index))
     torch.testing.assert_close(
         layer(graphs.x, graphs.adjacency + torch.eye(8)).flatten(0, 1), expected
@@ -80,9 +80,11 @@ def test_the_same_check_fails_if_the_transcript_is_not_held(settings, monkeypatc
     assert leaks_to_either_side(module) == [True, True]
 
 
-def test_per_graph_normalisation_fails_the_check(monkeypatch):
-    monkeypatch.setattr(Layer, "normalise", lambda _, update: update - update.mean(1, keepdim=True))
-    assert leaks_to_either_side(body()) == [True, True]
+def test_per_graph_normalisation_fails_the_check():
+    module = body()
+    for layer in module.layers:
+        layer.register_forward_hook(lambda _, __, state: state - state.mean(dim=1, keepdim=True))
+    assert leaks_to_either_side(module) == [True, True]
 
 
 @pytest.mark.parametrize("bits", [0, 2])

@@ -36,6 +36,13 @@ class GlobalState(nn.Module):
         return state + self.read(shared)[:, None], shared
 
 
+class NodeMLP(nn.Sequential):
+    """Works on one row a node, since reshaping in every Linear costs as much as a narrow one."""
+
+    def forward(self, state: Tensor) -> Tensor:
+        return super().forward(state.flatten(0, 1))
+
+
 class Layer(nn.Module):
     r"""GIN0: h_i ← BatchNorm(MLP(h_i + Σ_j h_j)), plus h_i if `residual`.
 
@@ -53,11 +60,11 @@ class Layer(nn.Module):
             self.send = nn.Linear(inputs, self.channel.size, bias=False)
             self.receive = nn.Linear(self.channel.size, inputs, bias=False)
         self.conv = DenseGINConv(
-            nn.Sequential(
+            NodeMLP(
                 nn.Linear(inputs, width),
-                nn.LeakyReLU(slope),
+                nn.LeakyReLU(slope, inplace=True),
                 nn.Linear(width, width),
-                nn.LeakyReLU(slope),
+                nn.LeakyReLU(slope, inplace=True),
             )
         )
         self.conv.register_buffer("eps", self.conv.eps, persistent=False)  # always 0
@@ -71,11 +78,8 @@ class Layer(nn.Module):
             update = self.conv.nn(state + self.receive(adjacency @ self.channel(self.send(state))))
         else:
             update = self.conv(self.channel(state), adjacency, add_loop=False)
-        update = self.normalise(update)
+        update = self.norm(update).view(*state.shape[:2], -1)
         return state + update if self.residual else update
-
-    def normalise(self, update: Tensor) -> Tensor:
-        return self.norm(update.flatten(0, 1)).view_as(update)
 
 
 class MPNN(nn.Module):
