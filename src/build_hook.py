@@ -20,11 +20,10 @@ X86_FLAGS = {
     "_avx2": ["-mavx2", "-mfma"],
     "_avx512": ["-mavx512f", "-mavx512dq", "-mfma", "-mprefer-vector-width=512"],
 }
-CHECKED = "GNNCAP_BOUNDS_CHECKS" in os.environ
 DIRECTIVES = {
     "language_level": 3,
-    "boundscheck": CHECKED,
-    "initializedcheck": CHECKED,
+    "boundscheck": False,
+    "initializedcheck": False,
     "wraparound": False,
     "cdivision": True,
     "auto_pickle": False,
