@@ -10,6 +10,7 @@ if [ $$ != 1 ]; then
     exec unshare --mount --net --uts --pid --fork --mount-proc --kill-child "$0" "$@"
 fi
 
+PATH="$PATH:/usr/sbin:/sbin"
 hostname localhost
 ip link set lo up
 ip address add 127.0.0.2/8 dev lo # getaddrinfo wants an address besides 127.0.0.1
