@@ -101,7 +101,7 @@ COMMANDS = {
     "PyG data set, an epoch of graph12": python(PYG_EPOCH.format("graph12")),
     "snakemake, dry run from nothing": f'{WORKFLOW} --dry-run --config results_dir="$PWD/results"',
     "snakemake, no-op run": WORKFLOW,
-    "draw Figure 3": f"python -m gnncap.stages.figure figure3.png figure3.pdf {TABLES}",
+    "draw Figure 3": f"python -m gnncap.workflow.stages.figure figure3.png figure3.pdf {TABLES}",
 }
 # (row, the row that it is divided by, the most that the result may be)
 TARGETS = [

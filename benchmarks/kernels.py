@@ -15,9 +15,9 @@ import numpy as np
 from tabulate import tabulate
 
 from gnncap.api import make_spec, prepare
-from gnncap.training import kernels
 from gnncap.training.blocks import draw_block
-from gnncap.training.native import NativeEngine
+from gnncap.training.engines.native import kernels
+from gnncap.training.engines.native.engine import NativeEngine
 
 PEAK_LOOP = """
 #include "vectors.h"

@@ -19,9 +19,9 @@ from tabulate import tabulate
 
 from gnncap.api import make_spec, prepare
 from gnncap.training.blocks import draw_block
+from gnncap.training.engines.native.engine import NativeEngine
+from gnncap.training.engines.native.kernels import VARIANTS
 from gnncap.training.experiment import make_engine
-from gnncap.training.kernels import VARIANTS
-from gnncap.training.native import NativeEngine
 
 CELLS = [
     ("graph6", 2, 2),

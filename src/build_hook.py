@@ -46,7 +46,7 @@ def extension(source: Path) -> Extension:
 
 
 def compile_in_place() -> None:
-    digest = runpy.run_path(str(PACKAGE / "compiled.py"))["source_digest"]()
+    digest = runpy.run_path(str(PACKAGE / "_support/compiled.py"))["source_digest"]()
     modules = cythonize(
         [extension(source) for source in sorted(PACKAGE.rglob("*.pyx"))],
         build_dir="build/cython",

@@ -8,10 +8,10 @@ __version__ = "0.1.0"
 # Imported on first use, so that each program pays only for the libraries that it needs.
 HOMES = {
     "Architecture": "theory.capacities",
-    "InputError": "errors",
+    "InputError": "_support.errors",
     "Run": "api",
     "TaskDataset": "tasks.pyg",
-    "audit": "graphs.audit",
+    "audit": "analysis.audit",
     "bounds": "tasks.bounds",
     "capacity": "theory.capacities",
     "evaluate": "api",

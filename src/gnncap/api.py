@@ -10,19 +10,19 @@ from typing import Any
 
 from tqdm import tqdm
 
-from gnncap.errors import InputError, require, require_range
+from gnncap._support.errors import InputError, require, require_range
 from gnncap.graphs.convert import GraphSource, as_graph_list
-from gnncap.sources import run_digest
 from gnncap.spec import ModelSpec, RunSpec, TrainingSpec
 from gnncap.tasks.dataset import MAX_SEED, Dataset, Sampling
 from gnncap.tasks.task import Task
 from gnncap.tasks.universe import Universe
-from gnncap.training.engine import Engine
+from gnncap.training.engines.interface import Engine
 from gnncap.training.experiment import conclude, make_engine, train_run
 from gnncap.training.loop import History
 from gnncap.training.predictions import Predictions, classify
 from gnncap.training.recipe import TWO_PARTY_WIDTH, Recipe
 from gnncap.training.record import RECORD, Record
+from gnncap.training.sources import run_digest
 
 Location = str | PathLike[str]
 Model = str | Callable[..., Any]  # a name, a factory or a torch module

@@ -4,7 +4,7 @@ import torch_geometric.nn as pyg
 from torch import Tensor, nn
 from torch_geometric.data import Batch
 
-from gnncap.errors import InputError
+from gnncap._support.errors import InputError
 
 LAYERS = {"GCN": pyg.GCN, "GraphSAGE": pyg.GraphSAGE, "GAT": pyg.GAT}
 

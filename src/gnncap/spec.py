@@ -6,7 +6,7 @@ import re
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
-from gnncap.errors import InputError, require, require_choice, require_range
+from gnncap._support.errors import InputError, require, require_choice, require_range
 from gnncap.tasks.bounds import READOUTS
 from gnncap.tasks.dataset import MAX_SEED, Sampling
 from gnncap.tasks.task import Task

@@ -4,7 +4,7 @@ import pytest
 from helpers import certificate, graphs, partition, shuffled, to_networkx, to_rows
 from hypothesis import given
 
-from gnncap.errors import InputError
+from gnncap._support.errors import InputError
 from gnncap.graphs._bits import eccentricities, number
 from gnncap.graphs._nauty import automorphism_counts, canonical
 from gnncap.graphs.enumeration import enumerate_graphs

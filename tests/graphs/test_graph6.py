@@ -6,7 +6,7 @@ from helpers import graph6, graphs, to_rows
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gnncap.errors import InputError
+from gnncap._support.errors import InputError
 from gnncap.graphs.graph6 import format_graphs, parse_graphs, read_graphs
 
 

@@ -15,7 +15,7 @@ from gnncap.spec import ModelSpec
 from gnncap.tasks.dataset import Dataset, Sampling
 from gnncap.tasks.task import Task
 from gnncap.tasks.universe import Samples, Universe
-from gnncap.training.torch_engine import TorchEngine
+from gnncap.training.engines.torch.engine import TorchEngine
 
 UNIVERSE = Universe.of(Task("graph8", "any"))
 SAMPLES = UNIVERSE.sample(40, np.random.default_rng(0))

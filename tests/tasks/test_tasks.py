@@ -9,7 +9,7 @@ from torch_geometric.loader import DataLoader
 from torch_geometric.transforms import Constant
 
 from gnncap import InputError, TaskDataset, bounds
-from gnncap.files import save_arrays
+from gnncap._support.files import save_arrays
 from gnncap.tasks.dataset import SPLITS, Dataset, Sampling
 from gnncap.tasks.task import Task
 from gnncap.tasks.universe import Universe
@@ -102,7 +102,7 @@ def test_damaged_foreign_and_newer_files_are_named(tmp_path, monkeypatch):
     with pytest.raises(InputError, match=r"data\.npz: not a gnncap data set"):
         Dataset.load(path)
     with monkeypatch.context() as patch:
-        patch.setattr("gnncap.files.FORMAT_VERSION", 2)
+        patch.setattr("gnncap._support.files.FORMAT_VERSION", 2)
         dataset().save(path)
     with pytest.raises(InputError, match="format version 2"):
         Dataset.load(path)

@@ -12,10 +12,10 @@ import gnncap
 from gnncap.api import make_spec, prepare
 from gnncap.graphs.gluing import pair_class
 from gnncap.training import loop
+from gnncap.training._candidates import choose_candidates
 from gnncap.training.blocks import draw_block
 from gnncap.training.evaluation import NO_ANSWER, decide, wilson_interval
 from gnncap.training.experiment import make_engine, train_run
-from gnncap.training.kernels._candidates import choose_candidates
 from gnncap.training.recipe import Recipe
 
 SMALL = {
@@ -126,7 +126,7 @@ def test_a_checkpoint_of_other_code_is_not_resumed(tmp_path):
 
 def test_a_native_job_imports_no_heavy_library():
     code = (
-        "import sys, gnncap.stages.train; gnncap.train('graph6', steps=5); "
+        "import sys, gnncap.workflow.stages.train; gnncap.train('graph6', steps=5); "
         "print(*{'torch', 'pandas', 'pydantic', 'networkx'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code]).strip() == b""

@@ -9,8 +9,8 @@ from project import ROOT
 from snakemake.utils import update_config
 
 from gnncap import InputError
-from gnncap.plan import Plan
-from gnncap.sources import PACKAGE, stage_sources
+from gnncap.training.sources import PACKAGE, stage_sources
+from gnncap.workflow.plan import Plan
 
 
 def plan(text=""):
@@ -76,7 +76,7 @@ def test_a_mistake_gets_one_line_that_names_the_key(text, message):
 
 @pytest.mark.parametrize("stage", ["halves", "data", "train", "tasks", "runs", "figure", "summary"])
 def test_a_stamp_covers_every_module_that_its_stage_loads(stage):
-    code = f"import sys, gnncap.stages.{stage}; print(*sys.modules)"
+    code = f"import sys, gnncap.workflow.stages.{stage}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     loaded = [name for name in loaded if name.startswith("gnncap.")]
     covered = {path.with_suffix("") for path in stage_sources(stage)}

@@ -71,9 +71,9 @@ def test_an_edited_source(project, source, expected):
 
 
 def test_an_edited_kernel_never_runs_stale(project):
-    project.edit("src/gnncap/training/kernels/head.pxi")
+    project.edit("src/gnncap/training/engines/native/kernels/head.pxi")
     assert "rebuild them with `make setup`" in project.call(TABLE, fails=True)
-    compiled = runpy.run_path(str(project.folder / "src/gnncap/compiled.py"))
+    compiled = runpy.run_path(str(project.folder / "src/gnncap/_support/compiled.py"))
     (compiled["PACKAGE"] / "compiled.sha256").write_text(
         compiled["source_digest"]()
     )  # as a build does

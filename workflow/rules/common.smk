@@ -2,14 +2,14 @@ import sys
 
 from snakemake.settings.types import DeploymentMethod
 
-from gnncap.compiled import PACKAGE
-from gnncap.errors import one_line_errors
+from gnncap._support.compiled import PACKAGE
+from gnncap._support.errors import one_line_errors
 
 if "gpu" in workflow.resource_settings.overwrite_resources.get("train_network", {}):
     config["device"] = "cuda"
 
 with one_line_errors():
-    from gnncap.plan import Plan
+    from gnncap.workflow.plan import Plan
 
     plan = Plan(config)
     if workflow.is_main_process:
@@ -20,10 +20,10 @@ ENVIRONMENT = "../../envs/environment.yaml"
 IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 # The conda environment holds the dependencies; the package is always the one that is running.
 PYTHON = ["env", f"PYTHONPATH={PACKAGE.parent}", "python"] if IN_CONDA else [sys.executable]
-# `stage NAME LOG ARGUMENTS…` runs gnncap.stages.NAME. On failure it shows the end of the log.
+# `stage NAME LOG ARGUMENTS…` runs gnncap.workflow.stages.NAME. On failure it shows the end of the log.
 shell.prefix(
     "set -euo pipefail; "
-    'stage() {{ {PYTHON:q} -m "gnncap.stages.$1" "${{@:3}}" > "$2" 2>&1 '
+    'stage() {{ {PYTHON:q} -m "gnncap.workflow.stages.$1" "${{@:3}}" > "$2" 2>&1 '
     '|| (tail -n 5 "$2" >&2; exit 1); }}; '
 )
 

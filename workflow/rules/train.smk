@@ -10,7 +10,7 @@ onstart:
     # On a cluster each job checks for itself, since login nodes have no GPU.
     if ON_GPU and workflow.local_exec:
         with one_line_errors():
-            from gnncap.training.cuda import gpu_count
+            from gnncap.training.engines.torch.cuda import gpu_count
 
             found = gpu_count()
         if not GPUS_GIVEN:

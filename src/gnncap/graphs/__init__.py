@@ -7,7 +7,7 @@ the edge ij. The root of a rooted graph is node 0. Graphs of mixed sizes are a `
 import numpy as np
 from numpy.typing import NDArray
 
-from gnncap.compiled import require_current_build
+from gnncap._support.compiled import require_current_build
 
 require_current_build()
 

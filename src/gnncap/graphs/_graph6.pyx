@@ -5,7 +5,7 @@ import numpy as np
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint64_t
 from libc.string cimport memcmp
 
-from gnncap.errors import InputError
+from gnncap._support.errors import InputError
 
 cdef enum:
     OFFSET = 63

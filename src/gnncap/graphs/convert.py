@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gnncap.errors import InputError, require
+from gnncap._support.errors import InputError, require
 from gnncap.graphs.graph6 import read_graphs
 from gnncap.graphs.graph_list import MAX_NODES, GraphList
 

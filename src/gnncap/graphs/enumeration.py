@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gnncap.errors import require
+from gnncap._support.errors import require
 from gnncap.graphs import Rows
 from gnncap.graphs._grow import add_node, rooted_everywhere
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gnncap.errors import InputError, require
+from gnncap._support.errors import InputError, require
 from gnncap.graphs import Rows
 from gnncap.graphs._graph6 import decode, encode
 from gnncap.graphs.graph_list import MAX_NODES, GraphList

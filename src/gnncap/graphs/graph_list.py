@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from gnncap.errors import require
+from gnncap._support.errors import require
 from gnncap.graphs import Rows
 
 MAX_NODES = 20_000

@@ -6,7 +6,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from gnncap.errors import InputError, require
+from gnncap._support.errors import InputError, require
 
 
 def module_file(name: str) -> Path | None:

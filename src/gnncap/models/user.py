@@ -5,7 +5,7 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from gnncap.errors import InputError, require
+from gnncap._support.errors import InputError, require
 from gnncap.models.batch import DenseBatch
 from gnncap.theory.capacities import Architecture
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from gnncap.files import write_text
+from gnncap._support.files import write_text
 from gnncap.training.record import COLUMNS, load_result
 
 SEED_RULE = "median over seeds"

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from os import PathLike, fspath
 from typing import Any
 
-from gnncap.errors import require_choice
+from gnncap._support.errors import require_choice
 from gnncap.tasks.task import Task
 from gnncap.tasks.universe import Universe
 from gnncap.theory.capacities import Architecture

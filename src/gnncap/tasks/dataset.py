@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from gnncap.errors import require_range
-from gnncap.files import load_arrays, reading, save_arrays
+from gnncap._support.errors import require_range
+from gnncap._support.files import load_arrays, reading, save_arrays
 from gnncap.graphs._bits import number
 from gnncap.graphs._nauty import canonical
 from gnncap.tasks.universe import Samples, Universe

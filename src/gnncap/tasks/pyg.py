@@ -8,7 +8,7 @@ import torch
 from torch_geometric.data import Data
 from torch_geometric.data import Dataset as PygDataset
 
-from gnncap.errors import require_choice
+from gnncap._support.errors import require_choice
 from gnncap.graphs.graph_list import adjacency_matrices
 from gnncap.tasks.dataset import SPLITS, Dataset, Sampling
 from gnncap.tasks.task import Task

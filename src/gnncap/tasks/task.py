@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gnncap.errors import InputError, require, require_choice
+from gnncap._support.errors import InputError, require, require_choice
 from gnncap.graphs import Rows
 from gnncap.graphs._bits import eccentricities
 from gnncap.graphs._grow import rooted_everywhere

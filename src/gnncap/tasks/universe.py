@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gnncap.files import Arrays, load_arrays, reading, save_arrays
+from gnncap._support.files import Arrays, load_arrays, reading, save_arrays
 from gnncap.graphs import Rows
 from gnncap.graphs._bits import relabel
 from gnncap.graphs.gluing import glue, pair_class

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gnncap.errors import require
+from gnncap._support.errors import require
 from gnncap.graphs.convert import plain
 
 Sizes = int | Sequence[int]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gnncap.errors import require, require_choice
+from gnncap._support.errors import require, require_choice
 from gnncap.graphs import Rows
 from gnncap.graphs.gluing import class_pair, glue
 from gnncap.graphs.graph_list import GraphList

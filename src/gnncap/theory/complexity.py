@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from gnncap.errors import require
+from gnncap._support.errors import require
 from gnncap.theory.laws import Law
 
 

@@ -7,7 +7,7 @@ from collections import Counter
 from functools import cache
 from math import factorial, gcd
 
-from gnncap.errors import require_choice, require_range
+from gnncap._support.errors import require_choice, require_range
 from gnncap.graphs.enumeration import FAMILIES
 
 MAX_NODES = 50

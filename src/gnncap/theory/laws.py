@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gnncap.errors import require
+from gnncap._support.errors import require
 from gnncap.graphs import Rows
 from gnncap.graphs._nauty import automorphism_counts
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gnncap.errors import require
+from gnncap._support.errors import require
 from gnncap.graphs import Rows
 from gnncap.graphs._bits import split
 from gnncap.graphs.convert import GraphSource, as_graph_list

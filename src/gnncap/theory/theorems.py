@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gnncap.errors import require
+from gnncap._support.errors import require
 from gnncap.theory.complexity import expected_symbols, require_alphabet, worst_case_symbols
 from gnncap.theory.laws import entropy
 

@@ -5,8 +5,8 @@ import numpy as np
 from gnncap.graphs.gluing import class_pair
 from gnncap.tasks.dataset import Dataset
 from gnncap.tasks.universe import Samples, Universe
-from gnncap.training.engine import Block, Engine
-from gnncap.training.kernels._candidates import choose_candidates
+from gnncap.training._candidates import choose_candidates
+from gnncap.training.engines.interface import Block, Engine
 from gnncap.training.recipe import Recipe
 
 MOST_RIVALS = 32_768  # classes probed for one block

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from gnncap.errors import require
+from gnncap._support.errors import require
 from gnncap.spec import ModelSpec
 from gnncap.tasks.bounds import bounds_of
 from gnncap.tasks.dataset import MAX_EVALUATED, Dataset
 from gnncap.tasks.universe import Samples, Universe
 from gnncap.theory.ceilings import NODE_MEASURES, anonymous_ceiling
-from gnncap.training.engine import Engine, Traffic
+from gnncap.training.engines.interface import Engine, Traffic
 
 NO_ANSWER = -1
 GRID_GRAPHS = 8_000

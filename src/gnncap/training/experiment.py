@@ -11,11 +11,11 @@ import gnncap
 from gnncap.graphs import Rows
 from gnncap.spec import RunSpec
 from gnncap.tasks.dataset import MAX_EVALUATED, Dataset
-from gnncap.training.engine import Engine
+from gnncap.training.engines.interface import Engine
+from gnncap.training.engines.native.engine import NativeEngine
+from gnncap.training.engines.native.kernels import VARIANTS
 from gnncap.training.evaluation import evaluate
-from gnncap.training.kernels import VARIANTS
 from gnncap.training.loop import Checkpoint, History, fit
-from gnncap.training.native import NativeEngine
 from gnncap.training.recipe import Recipe
 from gnncap.training.record import CHECKPOINT, Record
 
@@ -23,7 +23,7 @@ from gnncap.training.record import CHECKPOINT, Record
 def make_engine(recipe: Recipe, halves: Rows, factory: Any = None) -> Engine:
     if recipe.spec.engine == "native":
         return NativeEngine(recipe, halves)
-    from gnncap.training.torch_engine import TorchEngine  # seconds to import
+    from gnncap.training.engines.torch.engine import TorchEngine  # seconds to import
 
     return TorchEngine(recipe, halves, factory)
 

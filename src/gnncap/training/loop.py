@@ -12,11 +12,11 @@ from pathlib import Path
 
 import numpy as np
 
-from gnncap.files import load_arrays, reading, save_arrays
+from gnncap._support.files import load_arrays, reading, save_arrays
 from gnncap.tasks.dataset import MAX_EVALUATED, Dataset
 from gnncap.tasks.universe import Samples
 from gnncap.training.blocks import draw_block, draw_order
-from gnncap.training.engine import Engine
+from gnncap.training.engines.interface import Engine
 from gnncap.training.evaluation import accuracy
 from gnncap.training.recipe import Recipe
 

@@ -11,7 +11,7 @@ from gnncap.graphs._nauty import canonical
 from gnncap.graphs.gluing import locate
 from gnncap.graphs.graph_list import GraphList
 from gnncap.tasks.universe import Universe
-from gnncap.training.engine import Engine
+from gnncap.training.engines.interface import Engine
 from gnncap.training.evaluation import NO_ANSWER, decide
 
 RIGHT, WRONG, UNDECIDED, WRONG_SIZE, NO_BRIDGE, FOREIGN_HALF, WRONG_ENDPOINT = (

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from gnncap.errors import require
+from gnncap._support.errors import require
 from gnncap.graphs.gluing import pair_class
 from gnncap.spec import RunSpec
 from gnncap.tasks.universe import Samples

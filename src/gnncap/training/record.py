@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
-from gnncap.errors import require
-from gnncap.files import Arrays, load_arrays, load_json, reading, save_arrays, save_json
+from gnncap._support.errors import require
+from gnncap._support.files import Arrays, load_arrays, load_json, reading, save_arrays, save_json
 from gnncap.spec import RunSpec
 from gnncap.tasks.universe import Universe
 

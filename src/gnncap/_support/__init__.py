@@ -1,0 +1,1 @@
+"""Plumbing that every layer uses: errors, stored files, settings and digests of source code."""

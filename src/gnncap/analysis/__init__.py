@@ -1,0 +1,1 @@
+"""Questions about users' own graphs."""

@@ -1,0 +1,1 @@
+"""Two engines behind one `interface`: `native` for the default GIN, and `torch` for any network."""

@@ -1,0 +1,56 @@
+"""What the loop asks of an engine."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gnncap._support.files import Arrays
+from gnncap.tasks.universe import Samples
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Consecutive optimiser steps. Step i trains on `samples[order[i]]` at `rates[i]`."""
+
+    samples: Samples
+    order: NDArray[np.int32]  # [steps, batch]
+    rates: NDArray[np.float32]
+    candidates: NDArray[np.int32] | None  # [steps, classes scored], for a sampled softmax
+    steps_before: int
+    frozen_norms: bool = False  # whether batch norm uses its stored statistics
+
+
+@dataclass(frozen=True)
+class Traffic:
+    """What can cross the cut, read off the network that ran."""
+
+    capacity: float  # as the paper counts it
+    expected_capacity: float  # less than `capacity` only if the depth adapts to the graph
+    bits_per_symbol: int
+    capacity_kind: str  # "derived", "declared" by a user's module, or "nominal"
+    bits_each_way: int | None  # None where no ceiling follows from it
+    leak_probe: str | None = None  # for users' models
+
+
+class Engine(Protocol):
+    def train(self, block: Block) -> float:
+        """Take the steps, and return their mean loss."""
+
+    def calibrate(self, samples: Samples, order: NDArray[np.int32]) -> None:
+        """Set batch norm's statistics to their mean over these batches."""
+
+    def predict(self, samples: Samples) -> np.ndarray:
+        """The best class over all classes: [samples], or [samples, nodes] for a node readout."""
+
+    def traffic(self, samples: Samples) -> Traffic: ...
+
+    def weights(self) -> Arrays:
+        """Named as in the torch network's state_dict."""
+
+    def load_weights(self, weights: Arrays) -> None: ...
+
+    def optimiser_state(self) -> Arrays: ...
+
+    def load_optimiser_state(self, state: Arrays) -> None: ...

@@ -1,0 +1,1 @@
+"""The default GIN with a sum readout, on fused SIMD kernels."""

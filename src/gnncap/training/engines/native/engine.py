@@ -1,0 +1,179 @@
+"""The native engine: the default GIN with a sum readout, on fused SIMD kernels."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gnncap._support.files import Arrays
+from gnncap.graphs import Rows
+from gnncap.graphs.graph_list import adjacency_matrices
+from gnncap.models.constants import (
+    FIRST_KINKS,
+    HEAD_SCALE,
+    ID_NOISE,
+    NORM_EPSILON,
+    RESIDUAL_SCALE,
+    SLOPE,
+)
+from gnncap.tasks.universe import Samples
+from gnncap.training.engines.interface import Block, Traffic
+from gnncap.training.engines.native.kernels import VARIANTS, kernel_class
+from gnncap.training.recipe import ADAM_EPSILON, BETAS, CLIP_NORM, HEAD_BOOST, Recipe
+
+NEVER = -1e30  # the bias of a padding class
+
+
+@dataclass(frozen=True)
+class Wiring:
+    """The halves as the kernels read them; `Wiring` in kernels/layout.pxi explains the fields."""
+
+    half: int
+    bridge: bool
+    starts: NDArray[np.int32]
+    neighbours: NDArray[np.int32]
+    links: NDArray[np.int32]
+    link_bits: NDArray[np.uint8]
+
+    @classmethod
+    def of(cls, halves: Rows, bridge: bool) -> "Wiring":
+        count, half = halves.shape
+        union = adjacency_matrices(np.bitwise_or.reduce(halves))
+        low, high = np.nonzero(np.triu(union))
+        link = np.zeros((half, half), np.int32)
+        link[low, high] = link[high, low] = np.arange(len(low))
+        present = np.zeros((count, len(low) // 32 * 32 + 32), np.uint8)
+        present[:, : len(low)] = adjacency_matrices(halves)[:, low, high]
+        node, neighbour = np.nonzero(union)
+        starts = np.searchsorted(node, np.arange(half + 1)).astype(np.int32)
+        bits = np.packbits(present, axis=1, bitorder="little").view("<i4")
+        return cls(half, bridge, starts, neighbour.astype(np.int32), link[node, neighbour], bits)
+
+
+class NativeEngine:
+    def __init__(self, recipe: Recipe, halves: Rows, variant: str = VARIANTS[-1]) -> None:
+        self.recipe, self.model = recipe, recipe.spec.model
+        constants = {
+            "slope": SLOPE,
+            "norm_epsilon": NORM_EPSILON,
+            "beta1": BETAS[0],
+            "beta2": BETAS[1],
+            "adam_epsilon": ADAM_EPSILON,
+            "clip_norm": CLIP_NORM,
+            "head_boost": HEAD_BOOST * (self.model.width + 1) ** 0.5,
+        }
+        self.kernel = kernel_class(variant)(
+            Wiring.of(halves, self.model.bridge),
+            constants,
+            self.model.depth,
+            self.model.width,
+            recipe.softmaxes,
+            recipe.outputs,
+            max(recipe.batch_size, 128),  # prediction wants full vectors
+            recipe.scored,
+        )
+        self.inputs = lru_cache(maxsize=1)(self.kernel_inputs)
+        self.initialise(np.random.default_rng(recipe.spec.seed))
+
+    def heads(self, flat: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Each softmax's padded weights and biases."""
+        size = self.kernel.classes * self.kernel.width
+        heads = flat[self.kernel.body_size :].reshape(self.recipe.softmaxes, -1)
+        return [(head[:size].reshape(-1, self.kernel.width), head[size:]) for head in heads]
+
+    def named(self, flat: np.ndarray) -> Arrays:
+        """Views into the parameters or the gradient, without padding, under torch's names."""
+        width, padded, nodes = self.model.width, self.kernel.width, 2 * self.recipe.half_nodes
+        matrix = flat[: self.kernel.body_size // padded * padded].reshape(-1, padded)[:, :width]
+        views = {"body.embedding.weight": matrix[:nodes].T}
+        row = nodes
+        for layer in range(self.model.depth):
+            for linear in ("conv.nn.0", "conv.nn.2"):
+                views[f"body.layers.{layer}.{linear}.weight"] = matrix[row : row + width]
+                views[f"body.layers.{layer}.{linear}.bias"] = matrix[row + padded]
+                row += padded + 1
+            views[f"body.layers.{layer}.norm.weight"] = matrix[row]
+            views[f"body.layers.{layer}.norm.bias"] = matrix[row + 1]
+            row += 2
+        for index, (weight, bias) in enumerate(self.heads(flat)):
+            views[f"heads.{index}.weight"] = weight[: self.recipe.outputs, :width]
+            views[f"heads.{index}.bias"] = bias[: self.recipe.outputs]
+        return views
+
+    def views(self) -> Arrays:
+        views = self.named(self.kernel.parameters)
+        for layer, (mean, variance) in enumerate(self.kernel.statistics[..., : self.model.width]):
+            views[f"body.layers.{layer}.norm.running_mean"] = mean
+            views[f"body.layers.{layer}.norm.running_var"] = variance
+        return views
+
+    def initialise(self, rng: np.random.Generator) -> None:
+        width, nodes = self.model.width, 2 * self.recipe.half_nodes
+        for _, bias in self.heads(self.kernel.parameters):
+            bias[self.recipe.outputs :] = NEVER
+        views, shared = self.views(), rng.choice([-1, 1], width)
+        for name, view in views.items():
+            if name == "body.embedding.weight":
+                noise = ID_NOISE[self.model.head] / nodes**0.5
+                view[:] = shared[:, None] + rng.normal(0, noise, view.shape)
+            elif name == "body.layers.0.conv.nn.0.bias":
+                slopes = views["body.layers.0.conv.nn.0.weight"] @ shared
+                view[:] = -slopes * rng.uniform(*FIRST_KINKS, width)
+            elif ".conv." in name:  # as torch's Linear does
+                view[:] = rng.uniform(-1, 1, view.shape) / width**0.5
+            elif name.endswith("norm.weight"):
+                view[:] = 1 if name.startswith("body.layers.0.") else RESIDUAL_SCALE
+            elif name.endswith("running_var"):
+                view[:] = 1
+            elif name.startswith("heads.") and name.endswith("weight"):
+                view[:] = rng.normal(0, HEAD_SCALE / (nodes * width**0.5), view.shape)
+
+    def ids(self, samples: Samples) -> NDArray[np.uint8]:
+        return np.zeros_like(samples.ids) if self.model.anonymous else samples.ids
+
+    def kernel_inputs(self, samples: Samples) -> tuple[NDArray, NDArray, NDArray]:
+        return samples.pairs, self.ids(samples), self.recipe.targets(samples)
+
+    def train(self, block: Block) -> float:
+        return self.kernel.train(
+            *self.inputs(block.samples),
+            block.order,
+            block.candidates,
+            block.rates,
+            block.steps_before,
+            not block.frozen_norms,
+        )
+
+    def calibrate(self, samples: Samples, order: NDArray[np.int32]) -> None:
+        pairs, ids, _ = self.inputs(samples)
+        total = np.zeros(self.kernel.statistics.shape)
+        for batch in order:
+            self.kernel.measure(pairs, ids, batch)
+            total += self.kernel.statistics
+        rows = order.shape[1] * ids.shape[1]
+        total[:, 1] *= rows / (rows - 1)  # unbiased, as torch stores it
+        self.kernel.statistics[:] = total / len(order)
+
+    def predict(self, samples: Samples) -> np.ndarray:
+        return self.recipe.classes_of(self.kernel.predict(samples.pairs, self.ids(samples)))
+
+    def traffic(self, samples: Samples) -> Traffic:
+        capacity = self.model.architecture().capacity(cut=int(self.model.bridge))
+        bits = 32 * int(capacity.one_way)
+        return Traffic(capacity.as_printed, capacity.as_printed, 32, "derived", bits)
+
+    def weights(self) -> Arrays:
+        return {name: view.copy() for name, view in self.views().items()}
+
+    def load_weights(self, weights: Arrays) -> None:
+        for name, view in self.views().items():
+            view[:] = weights[name].reshape(view.shape)
+
+    def optimiser_state(self) -> Arrays:
+        # The padded parameters are part of it, so that a resumed run is the same to the last bit.
+        return {name: getattr(self.kernel, name) for name in ("parameters", "moments", "energy")}
+
+    def load_optimiser_state(self, state: Arrays) -> None:
+        for name, buffer in self.optimiser_state().items():
+            buffer[:] = state[name]

@@ -1,0 +1,1 @@
+from gnncap.training.engines.native.kernels._baseline import Kernel as Kernel

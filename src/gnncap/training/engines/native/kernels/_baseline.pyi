@@ -1,0 +1,51 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from gnncap.training.engines.native.engine import Wiring
+
+Floats = NDArray[np.float32]
+Ints = NDArray[np.int32]
+
+def supported_variants() -> list[str]: ...
+
+class Kernel:
+    width: int  # padded
+    classes: int  # of one softmax, padded
+    body_size: int
+    parameters: Floats
+    gradient: Floats  # of the last step, before clipping
+    moments: Floats
+    energy: Floats
+    statistics: Floats  # [layer, (mean, variance), channel]
+    pooled: Floats  # [block, channel, lane], of the last batch
+
+    def __init__(
+        self,
+        wiring: Wiring,
+        recipe: dict[str, float],
+        depth: int,
+        width: int,
+        softmaxes: int,
+        classes: int,
+        batch_size: int,
+        scored: int,
+    ) -> None:
+        """`scored` is the number of classes that one training step scores."""
+
+    def train(
+        self,
+        pairs: Ints,
+        ids: NDArray[np.uint8],
+        labels: Ints,
+        order: Ints,
+        candidates: Ints | None,
+        rates: Floats,
+        steps_before: int,
+        measure: bool,
+    ) -> float:
+        """One step for each row of `order`; returns the mean loss."""
+
+    def measure(self, pairs: Ints, ids: NDArray[np.uint8], order: Ints) -> None:
+        """Set `statistics` to those of one batch."""
+
+    def predict(self, pairs: Ints, ids: NDArray[np.uint8]) -> Ints: ...

@@ -1,0 +1,65 @@
+"""All that needs a GPU: finding one, taking turns on them, and replaying a step as a CUDA graph."""
+
+import os
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import torch
+from filelock import FileLock, Timeout
+
+from gnncap._support.errors import require
+
+EAGER_STEPS = 3  # the optimiser and cuBLAS allocate their state before a capture
+
+
+def gpu_count() -> int:
+    count = torch.cuda.device_count()
+    require(count, f"device is cuda, but torch {torch.__version__} finds no GPU on this machine")
+    return count
+
+
+@contextmanager
+def first_free(names: Sequence[str], folder: Path) -> Iterator[int]:
+    """Wait until one of the named locks is free, and hold it. A killed holder frees its lock."""
+    while True:
+        for index, name in enumerate(names):
+            try:
+                lock = FileLock(folder / f"gnncap-{os.getuid()}-{name}.lock").acquire(timeout=0)
+            except Timeout:
+                continue
+            with lock:
+                yield index
+            return
+        time.sleep(0.2)
+
+
+@contextmanager
+def own_gpu() -> Iterator[None]:
+    """Make current a visible GPU that no other training job of this user is on."""
+    names = [str(torch.cuda.get_device_properties(i).uuid) for i in range(gpu_count())]
+    with first_free(names, Path(tempfile.gettempdir())) as index, torch.cuda.device(index):
+        yield
+
+
+class Replay:
+    """Calls a step that works on fixed tensors: eagerly at first, then as a captured graph."""
+
+    def __init__(self, step: Callable[[], None]) -> None:
+        self.step, self.calls = step, 0
+        self.graph, self.stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+
+    def __call__(self) -> None:
+        self.calls += 1
+        if self.calls <= EAGER_STEPS:
+            self.stream.wait_stream(torch.cuda.current_stream())
+            with torch.cuda.stream(self.stream):
+                self.step()
+            torch.cuda.current_stream().wait_stream(self.stream)
+            return
+        if self.calls == EAGER_STEPS + 1:
+            with torch.cuda.graph(self.graph, stream=self.stream):  # records, but does not run
+                self.step()
+        self.graph.replay()

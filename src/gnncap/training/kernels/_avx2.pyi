@@ -1,1 +1,0 @@
-from gnncap.training.kernels._baseline import Kernel as Kernel

@@ -1,0 +1,1 @@
+"""What the Snakefile and its jobs run: config → studies → plan → stamps → stages."""
