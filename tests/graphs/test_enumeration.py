@@ -40,7 +40,7 @@ def test_a_canonical_form_is_isomorphic_and_ignores_the_numbering(graph):
 def test_forms_are_equal_exactly_where_pynauty_certificates_are():
     sample = [nx.gnp_random_graph(6, 0.5, seed) for seed in range(600)]
     for root in (None, 0):
-        ours = number(canonical(to_rows(sample), rooted=root is not None))
+        ours = number(canonical(to_rows(sample), root is not None))
         assert ours.tolist() == partition(certificate(graph, root) for graph in sample)
 
 
@@ -49,7 +49,7 @@ def test_symmetries_and_eccentricities_match_networkx(graph):
     symmetries = list(nx.vf2pp_all_isomorphisms(graph, graph))
     rows = to_rows([graph])
     assert automorphism_counts(rows)[0] == len(symmetries)
-    assert automorphism_counts(rows, rooted=True)[0] == sum(each[0] == 0 for each in symmetries)
+    assert automorphism_counts(rows, roots=1)[0] == sum(each[0] == 0 for each in symmetries)
     expected = list(nx.eccentricity(graph).values()) if nx.is_connected(graph) else -1
     assert np.all(eccentricities(rows)[0] == expected)
 

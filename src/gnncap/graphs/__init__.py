@@ -1,7 +1,8 @@
 """Graphs in bulk, with no Python object for each graph.
 
 Small graphs of one size are `Rows`: a uint64 array [graphs, nodes] in which bit j of row i marks
-the edge ij. The root of a rooted graph is node 0. Graphs of mixed sizes are a `GraphList`.
+the edge ij. The root of a rooted graph is node 0; further roots are nodes 1, 2, …, in that order.
+Graphs of mixed sizes are a `GraphList`.
 """
 
 import numpy as np

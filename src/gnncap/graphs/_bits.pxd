@@ -49,13 +49,13 @@ cdef inline void rename(
         out[names[node]] = renamed
 
 
-cdef inline void move_to_root(
-    const uint64_t* graph, int nodes, int root, uint64_t* out
+cdef inline void swap_nodes(
+    const uint64_t* graph, int nodes, int one, int other, uint64_t* out
 ) noexcept nogil:
-    """Swap node `root` with node 0."""
+    """Nodes `one` and `other` exchange their numbers."""
     cdef uint64_t differ
     cdef int node
     for node in range(nodes):
-        differ = (graph[node] ^ graph[node] >> root) & 1
-        out[node] = graph[node] ^ (differ | differ << root)
-    out[0], out[root] = out[root], out[0]
+        differ = (graph[node] >> one ^ graph[node] >> other) & 1
+        out[node] = graph[node] ^ (differ << one | differ << other)
+    out[one], out[other] = out[other], out[one]

@@ -5,14 +5,16 @@ import numpy as np
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
-from gnncap.graphs._bits cimport WORD, component, first, lowest, move_to_root, only, size
+from gnncap.graphs._bits cimport WORD, component, first, lowest, only, size, swap_nodes
 from gnncap.graphs._nauty cimport label
 from gnncap.graphs._table cimport Table
 
+from gnncap._support.errors import require_range
 
-cdef int keep(Table classes, const uint64_t* graph, int nodes, bint rooted) except -1:
+
+cdef int keep(Table classes, const uint64_t* graph, int nodes, int roots) except -1:
     cdef uint64_t[WORD] form
-    label(graph, nodes, rooted, form)
+    label(graph, nodes, roots, form)
     return classes.add(form, 2 * nodes)
 
 
@@ -84,20 +86,21 @@ def add_node(const uint64_t[:, ::1] parents, bint leaves_only):
                     degrees[node] = parent_degrees[node] + linked
                 child[last], degrees[last] = subset, links
                 if last_is_least(child, degrees, last):
-                    keep(classes, child, last + 1, False)
+                    keep(classes, child, last + 1, 0)
                 subset = next_of_same_size(subset)
     return contents(classes, last + 1)
 
 
-def rooted_everywhere(const uint64_t[:, ::1] graphs):
+def rooted_everywhere(const uint64_t[:, ::1] graphs, int roots=0):
+    require_range("roots", roots, 0, graphs.shape[1] - 1)
     cdef int nodes = graphs.shape[1], root
     cdef uint64_t[WORD] moved
     cdef Table classes = Table()
     cdef Py_ssize_t g
     for g in range(graphs.shape[0]):
-        for root in range(nodes):
-            move_to_root(&graphs[g, 0], nodes, root, moved)
-            keep(classes, moved, nodes, True)
+        for root in range(roots, nodes):
+            swap_nodes(&graphs[g, 0], nodes, roots, root, moved)
+            keep(classes, moved, nodes, roots + 1)
     return contents(classes, nodes)
 
 
@@ -106,6 +109,6 @@ def rooted_at(const uint64_t[:, ::1] graphs, const Py_ssize_t[::1] roots):
     cdef Table classes = Table()
     cdef Py_ssize_t g
     for g in range(graphs.shape[0]):
-        move_to_root(&graphs[g, 0], graphs.shape[1], roots[g], moved)
-        keep(classes, moved, graphs.shape[1], True)
+        swap_nodes(&graphs[g, 0], graphs.shape[1], 0, roots[g], moved)
+        keep(classes, moved, graphs.shape[1], 1)
     return contents(classes, graphs.shape[1])

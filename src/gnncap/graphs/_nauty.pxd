@@ -4,4 +4,4 @@ from libc.stdint cimport uint64_t
 cdef double run_nauty(
     uint64_t* graph, int nodes, int words, int* order, int* same_cell, int* orbits, uint64_t* out
 ) except -1
-cdef double label(const uint64_t* graph, int nodes, bint rooted, uint64_t* out) except -1
+cdef double label(const uint64_t* graph, int nodes, int roots, uint64_t* out) except -1

@@ -12,6 +12,8 @@ from cpython.exc cimport PyErr_CheckSignals
 
 from gnncap.graphs._bits cimport WORD
 
+from gnncap._support.errors import require_range
+
 # nauty 2.8's optionblk and statsblk.
 cdef struct Options:
     int getcanon, digraph, writeautoms, writemarkers, defaultptn, cartesian, linelength
@@ -61,7 +63,7 @@ cdef double run_nauty(
     return stats.grpsize1 * 10.0 ** stats.grpsize2 if stats.grpsize2 else stats.grpsize1
 
 
-cdef double label(const uint64_t* graph, int nodes, bint rooted, uint64_t* out) except -1:
+cdef double label(const uint64_t* graph, int nodes, int roots, uint64_t* out) except -1:
     """Write the canonical form of one small graph, and return the size of its symmetry group."""
     # nauty counts bits from the top, so with the nodes in reverse order a row only needs a shift.
     cdef uint64_t[WORD] mirrored, labelled
@@ -70,27 +72,29 @@ cdef double label(const uint64_t* graph, int nodes, bint rooted, uint64_t* out) 
     for node in range(nodes):
         mirrored[nodes - 1 - node] = graph[node] << (WORD - nodes)
         order[node] = node
-        same_cell[node] = node < nodes - 1 - rooted
+        same_cell[node] = node < nodes - 1 - roots  # each root is a colour of its own
     cdef double symmetries = run_nauty(mirrored, nodes, 1, order, same_cell, orbits, labelled)
     for node in range(nodes):
         out[node] = labelled[nodes - 1 - node] >> (WORD - nodes)
     return symmetries
 
 
-def canonical(const uint64_t[:, ::1] graphs, bint rooted=False):
+def canonical(const uint64_t[:, ::1] graphs, int roots=0):
+    require_range("roots", roots, 0, graphs.shape[1])
     result = np.empty_like(graphs)
     cdef uint64_t[:, ::1] out = result
     cdef Py_ssize_t g
     for g in range(graphs.shape[0]):
-        label(&graphs[g, 0], graphs.shape[1], rooted, &out[g, 0])
+        label(&graphs[g, 0], graphs.shape[1], roots, &out[g, 0])
     return result
 
 
-def automorphism_counts(const uint64_t[:, ::1] graphs, bint rooted=False):
+def automorphism_counts(const uint64_t[:, ::1] graphs, int roots=0):
+    require_range("roots", roots, 0, graphs.shape[1])
     result = np.empty(graphs.shape[0])
     cdef double[::1] counts = result
     cdef uint64_t[WORD] unused
     cdef Py_ssize_t g
     for g in range(graphs.shape[0]):
-        counts[g] = label(&graphs[g, 0], graphs.shape[1], rooted, unused)
+        counts[g] = label(&graphs[g, 0], graphs.shape[1], roots, unused)
     return result
