@@ -4,15 +4,31 @@ That build is not thread-safe, so every call keeps the GIL.
 """
 
 import ctypes
+import threading
 
 import numpy as np
 from pynauty import nautywrap
 
 from cpython.exc cimport PyErr_CheckSignals
+from libc.string cimport memcpy
 
 from gnncap.graphs._bits cimport WORD
 
 from gnncap._support.errors import require_range
+
+cdef extern from "_interrupt.h":
+    ctypedef void* Refine
+    ctypedef void* TargetCell
+    Refine nauty_refine, stoppable_refine
+    TargetCell nauty_target_cell, stoppable_target_cell
+    int* kill_request
+    bint interrupted(void (*search)(void*) noexcept, void* argument)
+
+cdef enum:
+    ALWAYS_QUICK = 32  # nodes: no search takes long enough to need stopping
+    STEPS = 11  # the functions in nauty 2.8's dispatchvec
+    KEPT_SETS = 1000  # node sets that describe the symmetries found so far; as in densenauty
+    WORKSPACE = 320_000  # words: enough for those sets on 20,000 nodes
 
 # nauty 2.8's optionblk and statsblk.
 cdef struct Options:
@@ -29,8 +45,18 @@ cdef struct Stats:
     int grpsize2, numorbits, numgenerators, errstatus
     unsigned long counters[8]
 
-ctypedef void (*DenseNauty)(
-    uint64_t*, int*, int*, int*, Options*, Stats*, int, int, uint64_t*
+cdef struct Search:  # what changes from one call of nauty to the next
+    uint64_t* graph
+    int* order
+    int* same_cell
+    int* orbits
+    Options* options
+    Stats* stats
+    int words, nodes
+    uint64_t* out
+
+ctypedef void (*Nauty)(
+    uint64_t*, int*, int*, void*, int*, Options*, Stats*, uint64_t*, int, int, int, uint64_t*
 ) noexcept
 
 library = ctypes.CDLL(nautywrap.__file__)
@@ -40,12 +66,45 @@ cdef size_t address(str symbol):
     return ctypes.addressof(ctypes.c_char.in_dll(library, symbol))
 
 
-cdef DenseNauty densenauty = <DenseNauty> address("densenauty")
+cdef Nauty nauty = <Nauty> address("nauty")
+cdef uint64_t workspace[WORKSPACE]
 cdef Options options
 options.getcanon = True
 options.tc_level = 100
 options.maxinvarlevel = 1
 options.dispatch = <void*> address("dispatch_graph")
+
+# The same options, with the two slow steps replaced by ones that Ctrl-C can leave.
+nauty_refine = <Refine> address("refine")
+nauty_target_cell = <TargetCell> address("targetcell")
+kill_request = <int*> address("nauty_kill_request")
+cdef void* stoppable_steps[STEPS]
+memcpy(stoppable_steps, options.dispatch, sizeof(stoppable_steps))
+stoppable_steps[3], stoppable_steps[6] = stoppable_refine, stoppable_target_cell
+cdef Options stoppable_options = options
+stoppable_options.dispatch = stoppable_steps
+
+
+cdef void run(void* arguments) noexcept:
+    cdef Search* search = <Search*> arguments
+    nauty(
+        search.graph, search.order, search.same_cell, NULL, search.orbits, search.options,
+        search.stats, workspace, min(KEPT_SETS * search.words, WORKSPACE),
+        search.words, search.nodes, search.out,
+    )
+
+
+cdef int run_stoppably(Search* search) except -1:
+    """Let Ctrl-C end the search. If the signal's handler raises nothing, start again."""
+    cdef size_t length = search.nodes * sizeof(int)
+    cdef bytes order = (<char*> search.order)[:length]
+    cdef bytes same_cell = (<char*> search.same_cell)[:length]
+    search.options = &stoppable_options
+    while interrupted(run, search):
+        PyErr_CheckSignals()
+        memcpy(search.order, <char*> order, length)
+        memcpy(search.same_cell, <char*> same_cell, length)
+    return 0
 
 
 cdef double run_nauty(
@@ -56,8 +115,14 @@ cdef double run_nauty(
     `order` lists the nodes colour by colour, and `same_cell` is 0 at the last of each colour.
     """
     cdef Stats stats
+    cdef Search search
+    search = Search(graph, order, same_cell, orbits, &options, &stats, words, nodes, out)
     PyErr_CheckSignals()
-    densenauty(graph, order, same_cell, orbits, &options, &stats, words, nodes, out)
+    # Python handles signals in the main thread only.
+    if nodes > ALWAYS_QUICK and threading.current_thread() is threading.main_thread():
+        run_stoppably(&search)
+    else:
+        run(&search)
     if stats.errstatus:
         raise RuntimeError(f"nauty failed with status {stats.errstatus}")
     return stats.grpsize1 * 10.0 ** stats.grpsize2 if stats.grpsize2 else stats.grpsize1
