@@ -100,3 +100,23 @@ def test_any_text_gives_simple_graphs_or_an_input_error(text):
         for size, edges in contents(listed):
             assert len(set(edges)) == len(edges)
             assert all(0 <= low < high < size for low, high in edges)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\n".join(nx.generate_graphml(nx.path_graph(3))).encode(),
+        "\n".join(nx.generate_gml(nx.path_graph(3))).encode(),
+        b"graph\n[\n",
+        b"0 1\n1 2\n",
+        b"0\t1\n",
+        b"graph {\n  a -- b\n}\n",
+        b'{\n  "nodes": []\n}\n',
+        b"0,1\n1,0\n",
+        "Bw\n".encode("utf-16"),
+        "Bw\n".encode("utf-16-le"),
+    ],
+)
+def test_a_foreign_file_is_told_what_is_expected(text):
+    with pytest.raises(InputError, match=r"line 1: .*Expected graph6 or sparse6.*nx\.write_graph6"):
+        parse_graphs(text)

@@ -11,6 +11,11 @@ cdef enum:
     OFFSET = 63
     LONG_SIZE = 126  # "~"
 
+EXPECTED = (
+    "Expected graph6 or sparse6: ASCII text with one graph on each line. networkx converts other "
+    "formats, as in nx.write_graph6(nx.read_graphml('in.graphml'), 'out.g6')"
+)
+
 
 def encode(const uint64_t[:, ::1] graphs):
     cdef int nodes = graphs.shape[1], low, high, bit
@@ -49,6 +54,7 @@ cdef class Decoder:
     cdef object edges
     cdef uint16_t[:, ::1] pairs
     cdef int64_t edge_count, line, max_nodes
+    cdef bint recognised  # a graph has been read, so the file is in the right format
 
     def __init__(self, max_nodes):
         self.max_nodes = max_nodes
@@ -56,6 +62,9 @@ cdef class Decoder:
 
     cdef int fail(self, str cause) except -1:
         raise InputError(f"line {self.line}: {cause}")
+
+    cdef int malformed(self, str cause) except -1:
+        return self.fail(cause if self.recognised else f"{cause}. {EXPECTED}")
 
     cdef int reserve(self, int64_t more) except -1:
         if self.edge_count + more > self.pairs.shape[0]:
@@ -87,24 +96,24 @@ cdef class Decoder:
         if self.skip("&", 1) or self.skip(">>digraph6<<", 12):
             self.fail("digraph6 holds directed graphs; only graph6 and sparse6 are read")
         if self.skip(";", 1):
-            self.fail("incremental sparse6 is not read; convert it with nauty's copyg -s")
+            self.malformed("incremental sparse6 is not read; convert it with nauty's copyg -s")
         cdef bint sparse = self.skip(":", 1)
         cdef int64_t i
         for i in range(self.end - self.cursor):
             if not OFFSET <= self.cursor[i] <= LONG_SIZE:
-                self.fail(f"illegal byte {repr(self.cursor[i:i + 1])[1:]}; "
-                          "graph6 and sparse6 use only the ASCII characters '?' to '~'")
+                self.fail(f"illegal byte {repr(self.cursor[i:i + 1])[1:]}. {EXPECTED}")
         cdef int64_t nodes = self.read_size()
         if sparse:
             self.read_sparse(nodes)
         else:
             self.read_dense(nodes)
+        self.recognised = True
         return nodes
 
     cdef int64_t read_size(self) except -1:
         cdef int length = 6 if self.skip("~~", 2) else 3 if self.skip("~", 1) else 1
         if self.end - self.cursor < length:
-            self.fail("truncated: the line ends inside its size prefix")
+            self.malformed("truncated: the line ends inside its size prefix")
         cdef int64_t nodes = bits_at(self.cursor, 0, 6 * length)
         self.cursor += length
         if nodes > self.max_nodes:
@@ -115,8 +124,8 @@ cdef class Decoder:
         cdef int64_t bits = nodes * (nodes - 1) // 2, needed = (bits + 5) // 6
         cdef int64_t length = self.end - self.cursor, count = self.edge_count
         if length != needed:
-            self.fail(f"{'truncated' if length < needed else 'surplus bytes'}: {nodes} nodes need "
-                      f"{needed} byte(s) after the size, found {length}")
+            self.malformed(f"{'truncated' if length < needed else 'surplus bytes'}: {nodes} nodes "
+                           f"need {needed} byte(s) after the size, found {length}")
         self.reserve(bits)
         cdef int low, high, byte = 0, left = 0
         for high in range(nodes):
@@ -143,7 +152,7 @@ cdef class Decoder:
                 current, first_of_current = current + 1, self.edge_count
             if other >= nodes or current >= nodes:
                 if bits - bit >= 6:  # padding never fills a byte
-                    self.fail(f"surplus bytes: the edge list runs past its {nodes} nodes")
+                    self.malformed(f"surplus bytes: the edge list runs past its {nodes} nodes")
                 break
             if other > current:
                 current, first_of_current = other, self.edge_count
@@ -158,7 +167,7 @@ cdef class Decoder:
                 self.edge_count += 1
             bit += width + 1
         if bit + width >= bits and bits - bit >= 6:
-            self.fail("truncated: the line ends inside an edge")
+            self.malformed("truncated: the line ends inside an edge")
         return 0
 
 

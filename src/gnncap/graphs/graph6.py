@@ -27,7 +27,7 @@ def read_graphs(path: str | PathLike[str]) -> GraphList:
             text = file.read(MAX_BYTES + 1)
         if text.startswith(GZIP_MAGIC):
             text = gzip.open(io.BytesIO(text)).read(MAX_BYTES + 1)  # noqa: SIM115
-    except (OSError, EOFError, zlib.error) as error:
+    except (OSError, EOFError, ValueError, zlib.error) as error:
         raise InputError(f"{name}: {getattr(error, 'strerror', None) or error}") from None
     require(len(text) <= MAX_BYTES, f"{name}: larger than the limit of {MAX_BYTES >> 30} GiB")
     return parse_graphs(text, name)
