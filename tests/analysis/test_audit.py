@@ -2,6 +2,7 @@ from collections import Counter
 from itertools import combinations
 
 import networkx as nx
+import numpy as np
 import pytest
 import torch
 from helpers import graphs, partition, shuffled
@@ -106,3 +107,15 @@ def test_pyg_graphs_and_their_labels():
 def test_graphs_that_are_not_simple_are_refused_by_name(graph, cause):
     with pytest.raises(InputError, match=f"^graph 1: .*{cause}"):
         audit([nx.path_graph(3), graph])
+
+
+def test_depths_and_label_names_are_checked():
+    result = audit([nx.path_graph(4), nx.star_graph(3)])
+    assert result.wl_group_at(np.int64(0)).tolist() == [0, 0]
+    assert result.wl_group_at(np.uint8(255)).tolist() == result.wl_group_at(10**30).tolist()
+    for depth in (-1, 1.5, "1", None, True):
+        with pytest.raises(InputError, match="depth must be"):
+            result.wl_group_at(depth)
+    for label in (["x"], True, -1, torch.ones(3)):
+        with pytest.raises(InputError, match="node_label must be"):
+            audit([nx.path_graph(3)], node_label=label)

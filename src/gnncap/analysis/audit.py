@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gnncap._support.errors import require
 from gnncap.graphs.convert import GraphSource, as_graph_list
 from gnncap.graphs.refinement import Refinement, Round
 
@@ -37,7 +39,11 @@ class Audit:
 
     def wl_group_at(self, depth: int) -> NDArray[np.int64]:
         """Each graph's 1-WL group after `depth` rounds."""
-        return self.refinement.groups(depth)
+        require(
+            isinstance(depth, Integral) and not isinstance(depth, bool) and depth >= 0,
+            f"depth must be a whole number, 0 or more, got {depth!r}",
+        )
+        return self.refinement.groups(int(depth))
 
     def as_dict(self) -> dict[str, Any]:
         summary = {name: getattr(self, name) for name in self.__dataclass_fields__}
@@ -50,7 +56,8 @@ def audit(graphs: GraphSource, node_label: str | None = None) -> Audit:
     """Isomorphism classes, and the pairs of them that d rounds of 1-WL leave together.
 
     No anonymous message-passing network of depth d separates such a pair. `graphs` is a graph6 or
-    sparse6 file, or networkx or PyG graphs. `node_label` names a discrete node attribute.
+    sparse6 file, or networkx or PyG graphs, also in batches, a data set or a loader. `node_label`
+    names a discrete node attribute.
 
     >>> import networkx as nx
     >>> triangles = nx.disjoint_union(nx.cycle_graph(3), nx.cycle_graph(3))
@@ -58,6 +65,10 @@ def audit(graphs: GraphSource, node_label: str | None = None) -> Audit:
     >>> result.classes, result.duplicates, result.wl_confused_pairs, result.wl_examples
     (3, 1, [1], [[(0, 1)]])
     """
+    require(
+        isinstance(node_label, str | None),
+        f"node_label must be the name of a node attribute, got {type(node_label).__name__}",
+    )
     converted, ignored = as_graph_list(graphs, node_label)
     refinement = Refinement(converted)
     graph_class = refinement.classes()
@@ -74,7 +85,7 @@ def audit(graphs: GraphSource, node_label: str | None = None) -> Audit:
         wl_confused_pairs=[count for count, _ in rounds],
         wl_examples=[examples for _, examples in rounds],
         duplicate_examples=[(int(firsts[graph_class[g]]), int(g)) for g in repeats[:EXAMPLES]],
-        basis="structure only" if node_label is None else f"structure and label {node_label!r}",
+        basis="structure only" if node_label is None else f"structure and label '{node_label}'",
         ignored_features=sorted(ignored),
         graph_class=graph_class,
         positions=converted.positions,

@@ -1,7 +1,7 @@
 """A `GraphList` from a file, or from networkx or PyG graphs. Neither library is imported."""
 
-from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from io import IOBase
 from os import PathLike
 from typing import Any
 
@@ -9,87 +9,12 @@ import numpy as np
 
 from gnncap._support.errors import InputError, require
 from gnncap.graphs.graph6 import read_graphs
-from gnncap.graphs.graph_list import MAX_NODES, GraphList
+from gnncap.graphs.graph_list import GraphList
+from gnncap.graphs.labels import colours_of
+from gnncap.graphs.pyg import dataset_of, from_pyg, is_loader, is_pyg
+from gnncap.graphs.simple import Plain, is_a
 
 GraphSource = str | PathLike[str] | Iterable[Any] | Any
-PYG_STRUCTURE = {"edge_index", "num_nodes", "y"}
-
-
-@dataclass(frozen=True)
-class Plain:
-    """One graph of either library."""
-
-    nodes: list[Hashable]
-    edges: np.ndarray  # [edges, 2] of indices into `nodes`, each edge once
-    features: set[str]  # the names of its node and edge attributes
-    labels: list[Hashable]
-
-
-def is_networkx(graph: object) -> bool:
-    return hasattr(graph, "is_multigraph")
-
-
-def is_pyg(graph: object) -> bool:
-    return hasattr(graph, "edge_attrs")
-
-
-def plain(graph: Any, label: str | None = None) -> Plain:
-    require(
-        is_networkx(graph) or is_pyg(graph),
-        f"expected a networkx graph or a PyG Data object, got {type(graph).__name__}",
-    )
-    nodes, arcs, features, labels = (from_networkx if is_networkx(graph) else from_pyg)(
-        graph, label
-    )
-    require(len(nodes) <= MAX_NODES, f"{len(nodes):,} nodes; the limit is {MAX_NODES:,}")
-    seen: set[tuple[int, int]] = set()
-    for here, there in arcs:
-        if not (0 <= here < len(nodes) and 0 <= there < len(nodes)):
-            raise InputError(f"edge ({here}, {there}) is outside its {len(nodes)} nodes")
-        if here == there:
-            raise InputError(f"self-loop at node {nodes[here]!r}; only simple graphs are read")
-        if (here, there) in seen:
-            raise InputError(
-                f"parallel edges between nodes {nodes[here]!r} and {nodes[there]!r}; "
-                "only simple graphs are read"
-            )
-        seen.add((here, there))
-    edges = [(a, b) for a, b in arcs if a < b or (b, a) not in seen]
-    require(all(value == value for value in labels), f"label {label!r} holds NaN")
-    return Plain(nodes, np.array(edges, np.uint16).reshape(-1, 2), features, labels)
-
-
-def from_networkx(graph: Any, label: str | None) -> tuple[list, list, set[str], list]:
-    require(not graph.is_directed(), "the graph is directed; call to_undirected() first")
-    index = {node: i for i, node in enumerate(graph)}
-    edges = list(graph.edges(data=True))
-    features = set().union(*graph.nodes.values(), *(data for _, _, data in edges))
-    labels = []
-    if label is not None:
-        for node, data in graph.nodes.items():
-            require(label in data, f"node {node!r} has no attribute {label!r}")
-            labels.append(hashable(data[label]))
-    return list(index), [(index[a], index[b]) for a, b, _ in edges], features, labels
-
-
-def from_pyg(graph: Any, label: str | None) -> tuple[list, list, set[str], list]:
-    nodes = list(range(graph.num_nodes or 0))
-    arcs = [] if graph.edge_index is None else graph.edge_index.t().tolist()
-    labels = []
-    if label is not None:
-        require(label in graph, f"it has no attribute {label!r}")
-        labels = list(hashable(graph[label]))
-        require(len(labels) == len(nodes), f"{label!r} does not have one entry for each node")
-    return nodes, arcs, set(graph.keys()) - PYG_STRUCTURE, labels
-
-
-def hashable(value: Any) -> Any:
-    value = value.tolist() if hasattr(value, "tolist") else value
-    if not isinstance(value, list | tuple):
-        return value
-    parts = tuple(map(hashable, value))
-    require(all(part == part for part in parts), "a node label holds NaN")
-    return parts
 
 
 def as_graph_list(source: GraphSource, label: str | None = None) -> tuple[GraphList, set[str]]:
@@ -97,22 +22,83 @@ def as_graph_list(source: GraphSource, label: str | None = None) -> tuple[GraphL
     if isinstance(source, str | PathLike):
         require(label is None, f"{source}: graph6 and sparse6 hold no node labels")
         return read_graphs(source), set()
-    if hasattr(source, "to_data_list"):
-        source = source.to_data_list()
-    graphs = []
-    for index, graph in enumerate([source] if is_networkx(source) or is_pyg(source) else source):
+    graphs: list[Plain] = []
+    for item in items_in(source):
         try:
-            graphs.append(plain(graph, label))
+            for graph in graphs_in(item, label):
+                graphs.append(graph)
         except InputError as error:
-            raise InputError(f"graph {index}: {error}") from None
+            raise InputError(f"graph {len(graphs)}: {error}") from None
     require(graphs, "no graphs were given")
-    palette: dict[Hashable, int] = {}
-    colours = [palette.setdefault(value, len(palette)) for g in graphs for value in g.labels]
     converted = GraphList(
         sizes=np.array([len(g.nodes) for g in graphs]),
         edge_starts=np.cumsum([0, *(len(g.edges) for g in graphs)]),
-        edges=np.concatenate([g.edges for g in graphs]),
+        edges=np.ascontiguousarray(np.concatenate([g.edges for g in graphs])),
         positions=np.arange(len(graphs)),
-        colours=None if label is None else np.array(colours, np.int32),
+        colours=None if label is None else colours_of([g.labels for g in graphs], label),
     )
     return converted, {str(name) for g in graphs for name in g.features if name != label}
+
+
+def plain(graph: Any, label: str | None = None) -> Plain:
+    """One networkx or PyG graph."""
+    graphs = list(graphs_in(graph, label))
+    require(len(graphs) == 1, f"expected one graph, got a batch of {len(graphs)}")
+    return graphs[0]
+
+
+def items_in(source: Any) -> Iterable[Any]:
+    """The members of a collection. Anything else stands alone, to be read or refused as a graph."""
+    if is_loader(source):
+        source = dataset_of(source)
+    if is_networkx(source) or is_pyg(source) or is_matrix(source):
+        return [source]
+    if is_a(source, "torch.utils.data", "Dataset") and not isinstance(source, Iterable):
+        require(hasattr(source, "__len__"), "the data set has no length; pass a list of its graphs")
+        return (source[index] for index in range(len(source)))
+    is_collection = np.iterable(source) and not isinstance(source, bytes | Mapping | IOBase)
+    return source if is_collection else [source]
+
+
+def graphs_in(item: Any, label: str | None) -> Iterable[Plain]:
+    if is_networkx(item):
+        return [from_networkx(item, label)]
+    if is_pyg(item):
+        return from_pyg(item, label)
+    raise InputError(
+        f"expected a networkx graph or a PyG Data object, got {type(item).__name__}{advice(item)}"
+    )
+
+
+def advice(item: object) -> str:
+    if is_matrix(item):
+        return "; convert a matrix with nx.from_numpy_array or nx.from_scipy_sparse_array"
+    if isinstance(item, str | bytes | PathLike | IOBase):
+        return "; a graph6 or sparse6 file is given alone, by its path"
+    if isinstance(item, Mapping):
+        return "; pass its values() if they are graphs, or convert it with nx.Graph"
+    if isinstance(item, list | tuple) or is_loader(item):
+        return "; put the graphs in one flat list, with nothing else"
+    return ""
+
+
+def is_matrix(value: object) -> bool:
+    return not isinstance(value, type) and len(getattr(value, "shape", ())) > 1
+
+
+def is_networkx(value: object) -> bool:
+    return is_a(value, "networkx", "Graph")
+
+
+def from_networkx(graph: Any, label: str | None) -> Plain:
+    require(not graph.is_directed(), "the graph is directed; call to_undirected() first")
+    index = {node: i for i, node in enumerate(graph)}
+    edges = list(graph.edges(data=True))
+    arcs = np.array([(index[a], index[b]) for a, b, _ in edges], np.int64).reshape(-1, 2)
+    features = set().union(*graph.nodes.values(), *(data for _, _, data in edges))
+    labels = []
+    if label is not None:
+        for node, data in graph.nodes.items():
+            require(label in data, f"node {node!r} has no attribute {label!r}")
+            labels.append(data[label])
+    return Plain.checked(list(index), arcs, features, labels)

@@ -1,0 +1,57 @@
+"""One graph as a library holds it, and the checks that make it simple and undirected."""
+
+import sys
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gnncap._support.errors import InputError, require
+from gnncap.graphs.graph_list import MAX_NODES
+from gnncap.graphs.labels import hashable
+
+Arcs = NDArray[np.int64]  # [arcs, 2]: edges as they were listed, in one direction or both
+
+
+def is_a(value: object, module: str, name: str) -> bool:
+    """`isinstance` with no slow import: a module that is not loaded has no instances."""
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
+@dataclass(frozen=True)
+class Plain:
+    """One simple, undirected graph of either library."""
+
+    nodes: list[Hashable]
+    edges: NDArray[np.uint16]  # [edges, 2] of indices into `nodes`, each edge once
+    features: set[str]  # the names of its node and edge attributes
+    labels: list[Hashable]  # one for each node, or none
+
+    @classmethod
+    def checked(cls, nodes: Any, arcs: Arcs, features: set[str], labels: list) -> "Plain":
+        require(len(nodes) <= MAX_NODES, f"{len(nodes):,} nodes; the limit is {MAX_NODES:,}")
+        return cls(list(nodes), undirected(nodes, arcs), features, list(map(hashable, labels)))
+
+
+def undirected(nodes: Any, arcs: Arcs) -> NDArray[np.uint16]:
+    """Each edge once, from arcs that list all edges in one direction, or all in both."""
+    seen: set[tuple[int, int]] = set()
+    listed = arcs.tolist()
+    for here, there in listed:
+        if here == there:
+            raise InputError(f"self-loop at node {nodes[here]!r}; only simple graphs are read")
+        if (here, there) in seen:
+            raise InputError(
+                f"parallel edges between nodes {nodes[here]!r} and {nodes[there]!r}; "
+                "only simple graphs are read"
+            )
+        seen.add((here, there))
+    one_way = [(here, there) for here, there in listed if (there, here) not in seen]
+    if 0 < len(one_way) < len(listed):
+        raise InputError(
+            f"the graph is directed: edge {one_way[0]} has no reverse, though other edges do; "
+            "apply ToUndirected first"
+        )
+    return (arcs if one_way else arcs[arcs[:, 0] < arcs[:, 1]]).astype(np.uint16)
