@@ -22,7 +22,7 @@ class Kernel:
     def __init__(
         self,
         wiring: Wiring,
-        recipe: dict[str, float],
+        constants: dict[str, float],
         depth: int,
         width: int,
         softmaxes: int,
@@ -41,9 +41,12 @@ class Kernel:
         candidates: Ints | None,
         rates: Floats,
         steps_before: int,
-        measure: bool,
+        batch_statistics: bool,
     ) -> float:
-        """One step for each row of `order`; returns the mean loss."""
+        """One step for each row of `order`; returns the mean loss.
+
+        Batch norm uses each batch's own statistics, or else the frozen ones in `statistics`.
+        """
 
     def measure(self, pairs: Ints, ids: NDArray[np.uint8], order: Ints) -> None:
         """Set `statistics` to those of one batch."""

@@ -1,163 +1,80 @@
-# The embedding and the GIN0 layers, each forward function beside its backward one.
-# A layer runs block by block, since only its batch statistics need all blocks.
+# The whole body, from the ids to `pooled` and back.
+#
+# Only batch norm needs all blocks at once. So one sweep takes each block from one norm to the next
+# while it is in the cache: it applies the norm below, runs a layer, and adds to that layer's sums.
 
-cdef inline void embed(Net* net, int block, vec* state, int width, int tile) noexcept nogil:
-    cdef vec[TILE] sums
-    cdef vec hot
-    cdef Py_ssize_t half = net.wiring.half, row, part, c
-    cdef Py_ssize_t first, id
-    for row in range(2 * half):
-        first = net.batch.first_id[row & 1]
-        for part in range(width // tile):
-            for c in range(tile):
-                sums[c] = splat(0)
-            for id in range(first, first + half):
-                hot = where_equal(net.batch.ids[block * 2 * half + row], id, splat(1))
-                for c in range(tile):
-                    sums[c] += hot * splat(net.parameters[id * width + part * tile + c])
-            for c in range(tile):
-                state[row * width + part * tile + c] = sums[c]
+cdef inline Tensor block_row(vec* buffer, int block, Width width) noexcept nogil:
+    """buffer.view(-1, 1, channel)[block]"""
+    return tensor_at(&buffer[block * width.channels], 1, width)
 
 
-cdef inline void embed_backward(
-    Net* net, int block, const vec* gradient, int width, int tile
-) noexcept nogil:
-    cdef vec[TILE] sums
-    cdef vec hot
-    cdef vec* out
-    cdef Py_ssize_t half = net.wiring.half, side, node, part, c
-    cdef int id
-    for side in range(2):
-        for id in range(net.batch.first_id[side], net.batch.first_id[side] + half):
-            for part in range(width // tile):
-                out = net.sums + id * width + part * tile
-                for c in range(tile):
-                    sums[c] = out[c]
-                for node in range(half):
-                    hot = where_equal(net.batch.ids[2 * (block * half + node) + side], id, splat(1))
-                    for c in range(tile):
-                        sums[c] += hot * gradient[(2 * node + side) * width + part * tile + c]
-                for c in range(tile):
-                    out[c] = sums[c]
+cdef inline void pool(const Net* net, int block, Width width) noexcept nogil:
+    """[row, channel] -> [channel]:  pooled = state.sum(dim=0). Writes `pooled`."""
+    sum_rows(nodes_at(net, net.state, block, width), into(block_row(net.pooled, block, width)))
 
 
-cdef inline void aggregate(
-    const Net* net, int block, const vec* source, vec* out, Finish finish, int width, int tile
-) noexcept nogil:
-    """The sum over each node and its neighbours. It is symmetric, so it is its own backward."""
-    cdef const Wiring* wiring = &net.wiring
-    cdef const vec* linked = net.batch.linked + block * 2 * wiring.link_count
-    cdef const vec* other
-    cdef vec[2][TILE] sums
-    cdef Py_ssize_t node, part, side, c, entry, at
-    for node in range(wiring.half):
-        for part in range(width // tile):
-            for side in range(2):
-                for c in range(tile):
-                    at = (2 * node + side) * width + part * tile + c
-                    sums[side][c] = source[at] + out[at] if finish == ADD else source[at]
-            if node == 0:
-                for side in range(2):
-                    for c in range(tile):
-                        sums[side][c] += (splat(wiring.bridge)
-                                          * source[(1 - side) * width + part * tile + c])
-            for entry in range(wiring.starts[node], wiring.starts[node + 1]):
-                other = source + 2 * width * <Py_ssize_t> wiring.neighbours[entry] + part * tile
-                at = wiring.links[entry]
-                for side in range(2):
-                    for c in range(tile):
-                        sums[side][c] += linked[2 * at + side] * other[side * width + c]
-            for side in range(2):
-                for c in range(tile):
-                    out[(2 * node + side) * width + part * tile + c] = sums[side][c]
+cdef inline void pool_backward(const Net* net, int block, Width width) noexcept nogil:
+    """[channel] -> [row, channel]:  state_gradient[:] = pooled_gradient. Writes the former."""
+    cdef Tensor pooled_gradient = block_row(net.pooled_gradient, block, width)
+    cdef Tensor state_gradient = nodes_at(net, net.state_gradient, block, width)
+    cdef Py_ssize_t row, channel
+    for row in range(state_gradient.rows):
+        for channel in range(width.channels):
+            row_of(state_gradient, row)[channel] = row_of(pooled_gradient, 0)[channel]
 
 
-cdef inline void layer_forward(Net* net, int index, int block, int width, int tile) noexcept nogil:
-    cdef Layer layer = layer_at(net, index, width)
-    cdef int64_t size = block_size(net, width)
-    cdef vec* mixed = saved_at(net, index, block, width)
-    cdef vec* hidden = mixed + size
-    cdef const float* values = net.parameters
-    cdef int rows = 2 * net.wiring.half
-    cdef vec slope = splat(net.recipe.slope)
-    aggregate(net, block, net.state + block * size, mixed, STORE, width, tile)
-    multiply(as_stored(values + layer.weight1, width), values + layer.bias1, mixed, hidden,
-             NULL, slope, ACTIVATE, rows, width, width, tile)
-    multiply(as_stored(values + layer.weight2, width), values + layer.bias2, hidden, hidden + size,
-             NULL, slope, ACTIVATE, rows, width, width, tile)
+cdef inline void body_forward(const Net* net, bint batch_statistics, Width width) noexcept nogil:
+    """[block, row] -> [block, channel]:  pooled = body.train(batch_statistics)(graphs).sum(dim=1)
 
-
-cdef inline void layer_backward(Net* net, int index, int block, int width, int tile) noexcept nogil:
-    """From the gradient at the second Linear's output, in `scratch`, to the layer's input."""
-    cdef Layer layer = layer_at(net, index, width)
-    cdef int64_t size = block_size(net, width)
-    cdef const vec* mixed = saved_at(net, index, block, width)
-    cdef const vec* hidden = mixed + size
-    cdef vec* outer = net.scratch
-    cdef vec* inner = net.scratch + size
-    cdef vec* sums = net.sums - layer.weight1
-    cdef int rows = 2 * net.wiring.half
-    cdef vec slope = splat(net.recipe.slope)
-    sum_rows(outer, sums + layer.bias2, ADD, rows, width, tile)
-    multiply(transposed(net.parameters + layer.weight2, width), NULL, outer, inner,
-             hidden, slope, GATE, rows, width, width, tile)
-    outer_product(outer, width, hidden, sums + layer.weight2, ADD, rows, width, width, tile, tile)
-    sum_rows(inner, sums + layer.bias1, ADD, rows, width, tile)
-    outer_product(inner, width, mixed, sums + layer.weight1, ADD, rows, width, width, tile, tile)
-    multiply(transposed(net.parameters + layer.weight1, width), NULL, inner, outer,
-             NULL, slope, STORE, rows, width, width, tile)
-    if index:  # every layer but the first has a residual connection
-        aggregate(net, block, outer, net.state + block * size, ADD, width, tile)
-    else:
-        aggregate(net, block, outer, net.state + block * size, STORE, width, tile)
-
-
-cdef inline void body_forward(Net* net, bint measure, int width, int tile) noexcept nogil:
-    """Fill `pooled`. With `measure`, batch norm uses and records this batch's statistics."""
-    cdef int index, block
-    cdef vec* state
-    for index in range(net.depth + 1):
-        clear(net.channel_sums, 2 * width)
+    With `batch_statistics` it also records them in `norm.statistics`; without, it reads them there.
+    """
+    cdef int layer, block
+    for layer in range(net.depth):
+        clear_norm_sums(net, width)
         for block in range(net.batch.blocks):
-            state = net.state + block * block_size(net, width)
-            if index == 0:
-                embed(net, block, state, width, tile)
+            if layer == 0:
+                embed(net, block, width, nodes_at(net, net.state, block, width))
             else:
-                normalise(net, index - 1, block, width, tile)
-            if index == net.depth:
-                sum_rows(state, net.pooled + block * width, STORE, 2 * net.wiring.half, width, tile)
-            else:
-                layer_forward(net, index, block, width, tile)
-                if measure:
-                    add_moments(net, index, block, width, tile)
-        if index < net.depth:
-            prepare_norm(net, index, measure, width)
-
-
-cdef inline void body_backward(Net* net, bint measured, int width, int tile) noexcept nogil:
-    """From `pooled_gradient` to the body's part of `gradient`."""
-    cdef int64_t size = block_size(net, width), layer_size = 2 * width * (width + 1)
-    cdef Py_ssize_t row, c
-    cdef int index, block
-    for index in range(net.depth, -1, -1):
-        if index < net.depth:
-            prepare_norm_backward(net, index, measured, width)
-            clear(net.sums, layer_size)
-        clear(net.channel_sums, 2 * width)
-        for block in range(net.batch.blocks):
-            if index == net.depth:
-                for row in range(2 * net.wiring.half):
-                    for c in range(width):
-                        net.state[block * size + row * width + c] = (
-                            net.pooled_gradient[block * width + c])
-            else:
-                normalise_backward(net, index, block, width, tile)
-                layer_backward(net, index, block, width, tile)
-            if index:
-                add_gradient_moments(net, index - 1, block, width, tile)
-        if index < net.depth:
-            sum_lanes(net.sums, net.gradient + layer_at(net, index, width).weight1, layer_size)
-    clear(net.sums, size)
+                normalise(net, layer - 1, block, width)
+            layer_forward(net, layer, block, width)
+            if batch_statistics:
+                add_norm_sums(net, layer, block, width)
+        if batch_statistics:
+            record_statistics(net, layer, width)
+        prepare_norm(net, layer, width)
     for block in range(net.batch.blocks):
-        embed_backward(net, block, net.state + block * size, width, tile)
-    sum_lanes(net.sums, net.gradient, size)
+        normalise(net, net.depth - 1, block, width)
+        pool(net, block, width)
+
+
+cdef inline void body_backward(const Net* net, bint batch_statistics, Width width) noexcept nogil:
+    """[block, channel] -> [body_size]:  pooled.backward(pooled_gradient). Writes `gradient`."""
+    cdef int64_t both_linears = 2 * linear_size(width.channels, width.channels)
+    cdef int layer, block
+    clear_norm_sums(net, width)
+    for block in range(net.batch.blocks):
+        pool_backward(net, block, width)
+        add_norm_sums_backward(net, net.depth - 1, block, width)
+    for layer in range(net.depth - 1, -1, -1):
+        prepare_norm_backward(net, layer, batch_statistics, width)
+        clear_(net.lane_gradient, both_linears)
+        clear_norm_sums(net, width)
+        for block in range(net.batch.blocks):
+            normalise_backward(net, layer, block, width)
+            layer_backward(net, layer, block, width)
+            if layer > 0:
+                add_norm_sums_backward(net, layer - 1, block, width)
+        sum_lanes(
+            net.lane_gradient, both_linears, layer_in(net.gradient, net, layer, width).first.weight)
+    embedding_backward(net, width)
+
+
+cdef inline void embedding_backward(const Net* net, Width width) noexcept nogil:
+    """`embed_backward`, summed over the batch. Writes the start of `gradient`."""
+    cdef Tensor by_lane = tensor_at(net.lane_gradient, net.rows, width)
+    cdef int64_t size = embedding_size(net.rows, width.channels)
+    cdef int block
+    clear_(net.lane_gradient, size)
+    for block in range(net.batch.blocks):
+        embed_backward(net, block, nodes_at(net, net.state_gradient, block, width), by_lane)
+    sum_lanes(net.lane_gradient, size, net.gradient)

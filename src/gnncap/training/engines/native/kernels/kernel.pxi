@@ -1,16 +1,30 @@
-# The Python face of the kernels. `training/native.py` owns the weights and checks the inputs.
+# The Python face of the kernels, which owns their memory. _baseline.pyi documents it, and
+# ../engine.py supplies its inputs. To read the kernels, start at layout.pxi.
 
 import numpy as np
 
 from cpython.exc cimport PyErr_CheckSignals
+from libc.math cimport log, pow, sqrt, sqrtf
+from libc.stdint cimport int64_t, uint8_t
+from libc.string cimport memcpy, memset
 
+include "vectors.pxi"
 include "layout.pxi"
-include "products.pxi"
+include "tiles.pxi"
+include "linear.pxi"
 include "batch.pxi"
+include "embedding.pxi"
+include "layer.pxi"
 include "norm.pxi"
 include "body.pxi"
 include "head.pxi"
-include "step.pxi"
+include "softmax.pxi"
+include "sampled.pxi"
+include "optimisers.pxi"
+include "jobs.pxi"
+
+cdef enum:
+    ALIGNMENT = 64  # bytes: enough for any vector
 
 
 cdef void* address(array):
@@ -24,103 +38,146 @@ def round_up(size, multiple):
 cdef class Kernel:
     cdef Net net
     cdef int batch_size
-    cdef list buffers
+    cdef list owned  # keeps alive what `net` points into
     cdef readonly object parameters, gradient, moments, statistics, energy, pooled
     cdef readonly int64_t width, classes, body_size
 
-    def __init__(self, wiring, recipe, depth, width, softmaxes, classes, batch_size, scored):
-        # Padding channels start at zero, get no gradient, and so stay zero.
-        self.width = width = width if width <= 2 else 4 if width <= 4 else round_up(width, TILE)
-        self.classes = classes = round_up(classes, TILE)
-        self.body_size = round_up(2 * wiring.half * width + depth * (2 * width + 4) * width, LANES)
-        self.batch_size = batch_size
-        self.buffers = [wiring]
+    def __init__(self, wiring, constants, depth, width, softmaxes, classes, batch_size, scored):
         cdef Net* net = &self.net
-        net.depth, net.width, net.softmaxes, net.classes = depth, width, softmaxes, classes
-        net.body_size = self.body_size
-        net.size = self.body_size + softmaxes * classes * (width + 1)
-        net.recipe = recipe
+        self.owned, self.batch_size = [wiring], batch_size
+        net.depth, net.rows, net.softmaxes = depth, 2 * wiring.half, softmaxes
+        net.channels = self.width = padded_width(width)
+        net.classes = self.classes = round_up(classes, TILE)
+        net.body_size = self.body_size = round_up(
+            embedding_size(net.rows, net.channels) + depth * layer_size(net.channels), LANES)
+        net.size = net.body_size + softmaxes * linear_size(net.classes, net.channels)
+        net.constants = constants
         net.wiring = Wiring(
-            wiring.half, len(wiring.links) // 2, wiring.link_bits.shape[1], wiring.bridge,
-            <int*> address(wiring.starts), <int*> address(wiring.neighbours),
-            <int*> address(wiring.links), <int*> address(wiring.link_bits))
-        self.allocate(round_up(batch_size, 2 * LANES) // LANES, round_up(scored, CHUNK))
+            half=wiring.half,
+            link_count=len(wiring.links) // 2,
+            link_words=wiring.link_bits.shape[1],
+            bridges=wiring.bridge,
+            starts=<int*> address(wiring.starts),
+            neighbours=<int*> address(wiring.neighbours),
+            links=<int*> address(wiring.links),
+            link_bits=<int*> address(wiring.link_bits))
+        blocks = blocks_for(batch_size)
+        self.allocate_parameters()
+        self.allocate_batch(blocks)
+        self.allocate_activations(blocks)
+        self.allocate_norms()
+        self.allocate_softmax(blocks, chunks_for(scored))
 
-    cdef floats(self, count):
-        """Zeros, aligned for any vector, with room for `sum_lanes` to read past the end."""
-        raw = np.zeros(count + LANES * LANES + 16, np.float32)
-        self.buffers.append(raw)
-        return raw[-raw.ctypes.data % 64 // 4:][:count]
+    cdef zeros(self, count):
+        """Aligned floats, with room for `sum_lanes` to read past the end."""
+        raw = np.zeros(count + LANES * LANES + ALIGNMENT // sizeof(float), np.float32)
+        self.owned.append(raw)
+        return raw[-raw.ctypes.data % ALIGNMENT // sizeof(float):][:count]
+
+    cdef float* floats(self, count) except NULL:
+        return <float*> address(self.zeros(count))
+
+    cdef int* integers(self, count) except NULL:
+        return <int*> self.floats(count)
 
     cdef vec* vectors(self, count) except NULL:
-        return <vec*> address(self.floats(count * LANES))
+        return <vec*> self.floats(count * LANES)
 
-    cdef allocate(self, blocks, scored):
+    cdef allocate_parameters(self):
         cdef Net* net = &self.net
-        width, rows = self.width, 2 * net.wiring.half
-        self.parameters, self.gradient = self.floats(net.size), self.floats(net.size)
-        self.moments, self.energy = self.floats(2 * net.size), self.floats(net.classes)
-        self.statistics = self.floats(net.depth * 2 * width).reshape(net.depth, 2, width)
-        self.pooled = self.floats(blocks * width * LANES).reshape(blocks, width, LANES)
+        self.parameters, self.gradient = self.zeros(net.size), self.zeros(net.size)
+        self.moments = self.zeros(2 * net.size)
         net.parameters = <float*> address(self.parameters)
         net.gradient = <float*> address(self.gradient)
         net.moments = <float*> address(self.moments)
-        net.energy = <float*> address(self.energy)
-        net.statistics = <float*> address(self.statistics)
-        net.pooled = <vec*> address(self.pooled)
-        net.norms = <float*> address(self.floats(net.depth * 3 * width))
-        net.channel_totals = <float*> address(self.floats(2 * width))
-        net.gathered = <float*> address(self.floats(scored * (width + 1)))
-        net.slots = <int*> address(self.floats(net.classes))
-        net.state = self.vectors(blocks * rows * width)
-        net.saved = self.vectors(net.depth * blocks * 3 * rows * width)
-        net.scratch = self.vectors(2 * rows * width)
-        net.sums = self.vectors((2 * width + 2 + rows + CHUNK) * width)
-        net.channel_sums = self.vectors(2 * width)
-        net.pooled_gradient = self.vectors(blocks * width)
-        net.kept_chunks = min(scored // CHUNK, KEPT_BYTES // (CHUNK * blocks * sizeof(vec)))
-        net.scores = self.vectors((net.kept_chunks + 1) * CHUNK * blocks)
-        net.peaks = self.vectors((net.kept_chunks + 1) * blocks)
-        net.running = self.vectors(2 * blocks)
-        net.first_graph = <int*> address(self.floats(scored // CHUNK + 1))
-        net.next_graph = <int*> self.vectors(blocks)
+        net.lane_gradient = self.vectors(max(  # its users take turns
+            embedding_size(net.rows, net.channels),
+            layer_size(net.channels),
+            linear_size(CHUNK, net.channels)))
+
+    cdef allocate_batch(self, blocks):
+        cdef Net* net = &self.net
         net.batch.valid = self.vectors(blocks)
-        net.batch.ids = <ivec*> self.vectors(blocks * rows)
-        net.batch.link_bits = <ivec*> self.vectors(blocks * 2 * net.wiring.link_words)
-        net.batch.linked = self.vectors(blocks * 2 * net.wiring.link_count)
-        net.batch.targets = <int*> self.vectors(net.softmaxes * blocks)
+        net.batch.ids = <ivec*> self.vectors(blocks * net.rows)
+        net.batch.link_bits = <ivec*> self.vectors(net.wiring.link_words * 2)
+        net.batch.linked = self.vectors(blocks * net.wiring.link_count * 2)
+        net.batch.targets = self.integers(net.softmaxes * blocks * LANES)
+
+    cdef allocate_activations(self, blocks):
+        cdef Net* net = &self.net
+        block_size = net.rows * self.width
+        self.pooled = self.zeros(blocks * self.width * LANES).reshape(blocks, self.width, LANES)
+        net.pooled = <vec*> address(self.pooled)
+        net.pooled_gradient = self.vectors(blocks * self.width)
+        net.activations = self.vectors(net.depth * blocks * 3 * block_size)
+        net.hidden_gradient = self.vectors(block_size)
+        # Each pair shares memory, to spare the cache: the first is dead when the second is written.
+        net.state = net.state_gradient = self.vectors(blocks * block_size)
+        net.output_gradient = net.mixed_gradient = self.vectors(block_size)
+
+    cdef allocate_norms(self):
+        cdef Net* net = &self.net
+        self.statistics = self.zeros(net.depth * 2 * self.width).reshape(net.depth, 2, self.width)
+        net.norm.statistics = <float*> address(self.statistics)
+        net.norm.factors = self.floats(net.depth * 3 * self.width)
+        net.norm.lane_sums = self.vectors(2 * self.width)
+        net.norm.batch_sums = self.floats(2 * self.width)
+        net.norm.feedback_gain = self.floats(self.width)
+        net.norm.feedback_offset = self.floats(self.width)
+
+    cdef allocate_softmax(self, blocks, chunks):
+        cdef Net* net = &self.net
+        net.softmax.kept_chunks = min(chunks, KEPT_BYTES // (blocks * CHUNK * sizeof(vec)))
+        places = net.softmax.kept_chunks + 1
+        net.softmax.scores = self.vectors(places * blocks * CHUNK)
+        net.softmax.chunk_peaks = self.vectors(places * blocks)
+        net.softmax.peaks = self.vectors(blocks)
+        net.softmax.denominators = self.vectors(blocks)
+        net.softmax.winners = self.vectors(blocks)
+        net.softmax.first_graph = self.integers(chunks)
+        net.softmax.next_graph = self.integers(blocks * LANES)
+        self.energy = self.zeros(net.classes)
+        net.sampled.energy = <float*> address(self.energy)
+        net.sampled.head = self.floats(linear_size(chunks * CHUNK, net.channels))
+        net.sampled.slots = self.integers(net.classes)
 
     def train(
         self, const int[:, ::1] pairs, const uint8_t[:, ::1] ids, const int[:, ::1] labels,
         const int[:, ::1] order, const int[:, ::1] candidates, const float[::1] rates,
-        int64_t steps_before, bint measure,
+        int64_t steps_before, bint batch_statistics,
     ):
-        cdef Samples samples = Samples(&pairs[0, 0], &ids[0, 0], &labels[0, 0])
-        cdef Step step = Step(0, 0, measure, NULL, 0)
+        cdef Samples samples = Samples(&pairs[0, 0], &ids[0, 0])
+        cdef Training job
         cdef double loss = 0
         cdef Py_ssize_t i
+        job.batch_statistics, job.sampled = batch_statistics, candidates is not None
         for i in range(order.shape[0]):
             PyErr_CheckSignals()
-            step.number, step.rate = steps_before + i + 1, rates[i]
-            if candidates is not None:
-                step.candidates, step.candidate_count = &candidates[i, 0], candidates.shape[1]
-            load_batch(&self.net, samples, &order[i, 0], order.shape[1])
-            loss += run(&self.net, &step, measure, NULL)
+            job.step = Step(number=steps_before + i + 1, rate=rates[i])
+            if job.sampled:
+                job.candidates = Candidates(&candidates[i, 0], candidates.shape[1])
+            load_graphs(&self.net, samples, &order[i, 0], order.shape[1])
+            load_targets(&self.net, &labels[0, 0], &order[i, 0])
+            run_(&job, &self.net)
+            loss += job.loss
         return loss / order.shape[0]
 
     def measure(self, const int[:, ::1] pairs, const uint8_t[:, ::1] ids, const int[::1] order):
-        load_batch(&self.net, Samples(&pairs[0, 0], &ids[0, 0], NULL), &order[0], order.shape[0])
-        run(&self.net, NULL, True, NULL)
+        cdef Measuring job
+        load_graphs(&self.net, Samples(&pairs[0, 0], &ids[0, 0]), &order[0], order.shape[0])
+        run_(&job, &self.net)
 
     def predict(self, const int[:, ::1] pairs, const uint8_t[:, ::1] ids):
+        cdef Samples samples = Samples(&pairs[0, 0], &ids[0, 0])
+        cdef Predicting job
         cdef int count = pairs.shape[0], start = 0
         result = np.empty((count, self.net.softmaxes), np.int32)
-        cdef int[:, ::1] out = result
+        cdef int[:, ::1] classes = result
         cdef int[::1] order = np.arange(count, dtype=np.int32)
         while start < count:
             PyErr_CheckSignals()
-            load_batch(&self.net, Samples(&pairs[0, 0], &ids[0, 0], NULL), &order[start],
-                       min(self.batch_size, count - start))
-            run(&self.net, NULL, False, &out[start, 0])
+            load_graphs(&self.net, samples, &order[start], min(self.batch_size, count - start))
+            job.classes = &classes[start, 0]
+            run_(&job, &self.net)
             start += self.batch_size
         return result

@@ -1,111 +1,202 @@
-# One graph lives in each lane of a vector, and LANES graphs make a block. A block's activations are
-# [node of a half][side][channel], so a "row" is one node. Weights are scalars, [output][input].
+# The legend for all kernels, and where everything lies in memory.
 #
-# Functions that take `width` and `tile` are inlined with constants, which unrolls their tiles.
-
-from libc.math cimport log, pow, sqrt, sqrtf
-from libc.stdint cimport int64_t, uint8_t
-from libc.string cimport memcpy, memset
-
-cdef extern from "vectors.h" nogil:
-    ctypedef float vec
-    ctypedef int ivec
-    enum: LANES, TILE, FLUSH_DENORMALS
-    vec splat(float x)
-    vec larger(vec a, vec b)
-    vec where_greater(vec a, vec b, vec yes, vec no)
-    vec where_equal(ivec a, int b, vec yes)
-    vec add_pairs(vec a, vec b)
-    vec add_to_exponent(vec x, vec low_bits)
-    unsigned float_mode()
-    void set_float_mode(unsigned mode)
-    bint has_avx2()
-    bint has_avx512()
+# The network, in torch:
+#
+#     state = embedding[ids]                                 embedding.pxi
+#     for each layer:
+#         mixed = state + adjacency @ state                  layer.pxi
+#         hidden = leaky_relu(first_linear(mixed))
+#         output = leaky_relu(second_linear(hidden))
+#         state = state + batch_norm(output)                 norm.pxi; layer 0 adds no `state`
+#     pooled = state.sum(dim=row)                            body.pxi
+#     scores = head(pooled)                                  head.pxi
+#     loss = cross_entropy(scores, targets)                  softmax.pxi
+#
+# The axes in shapes:
+#
+#     lane     One graph. A `vec` holds one number of LANES graphs, so every array of `vec` has this
+#              last axis, unwritten. Parameters are plain floats, the same for all lanes.
+#     block    LANES graphs. A batch is an even number of blocks.
+#     graph    block * LANES + lane.
+#     side     One of a graph's two halves, each of `half` nodes.
+#     row      One node of a graph: 2 * (its number in its half) + side.
+#     channel  One of a node's features. Channels and classes are padded to whole tiles.
+#     softmax  One head: the pairs head has one, and the halves head two.
+#     tile     As many channels or classes as stay in registers together; `part` counts tiles.
+#     chunk    CHUNK classes, whose scores stay in the first-level cache together.
+#
+# Each kernel opens with "input shapes -> output shapes:  the same in torch". `x_gradient` is the
+# loss's gradient for x. Arguments are inputs, except one named `out`, which comes last, and the
+# first of a function that ends in `_`, which changes in place as in torch. "Writes" names the
+# buffers of `net` that a kernel changes; `const Net*` protects only the sizes and pointers.
 
 cdef enum:
-    CHUNK = 32  # classes whose scores stay in the first-level cache together
-    KEPT_BYTES = 4 << 20  # of scores, from the forward pass to the backward one
+    CHUNK = 32
 
-cdef struct Recipe:
-    float slope, norm_epsilon, beta1, beta2, adam_epsilon, clip_norm, head_boost
+cdef struct Width:
+    # Kernels are inlined with these as constants, which unrolls their loops over a tile.
+    Py_ssize_t channels, tile
+
+cdef struct Constants:
+    float slope  # of the leaky ReLU
+    float norm_epsilon, beta1, beta2, adam_epsilon, clip_norm, head_boost
 
 cdef struct Wiring:
     # A link is a pair of nodes that is an edge in some half. Node i's links are entries
     # starts[i] to starts[i + 1] of `neighbours` and `links`.
     int half, link_count, link_words
-    float bridge
+    int bridges  # node i of one side is joined to node i of the other, for every i < bridges
     const int* starts
     const int* neighbours
     const int* links
-    const int* link_bits  # [half's class][link word]
+    const int* link_bits  # [half's class, link word]: a bit for each link that is an edge
 
 cdef struct Batch:
     int size, blocks
     int[2] first_id  # each side's ids lie in [first_id, first_id + half)
-    vec* valid  # [block]: 0 in the lanes past a ragged end
-    ivec* ids  # [block][row]
-    ivec* link_bits  # [block][link word][side]
-    vec* linked  # [block][link][side]
-    int* targets  # [softmax][graph]
+    vec* valid  # [block]: 1, or 0 in the lanes past a ragged end
+    ivec* ids  # [block, row]
+    ivec* link_bits  # [link word, side], of the block that is being loaded
+    vec* linked  # [block, link, side]: 1 where the link is an edge, else 0
+    int* targets  # [softmax, graph]
+
+cdef struct NormBuffers:
+    float* statistics  # [layer, (mean, variance), channel]
+    float* factors  # [layer, (gain, offset, inverse_deviation), channel]
+    vec* lane_sums  # [(plain, weighted), channel]: see norm.pxi
+    float* batch_sums  # the same, summed over lanes
+    float* feedback_gain  # [channel]: see `prepare_norm_backward`
+    float* feedback_offset  # [channel]
+
+cdef struct SoftmaxBuffers:
+    int kept_chunks  # those after them share one more place in `scores` and `chunk_peaks`
+    vec* scores  # [chunk, block, class]
+    vec* chunk_peaks  # [chunk, block]: `peaks` as it stood after each chunk
+    vec* peaks  # [block]: the highest score so far
+    vec* denominators  # [block]: the sum of e^(score - peak) so far
+    vec* winners  # [block]: the class of the peak, in prediction
+    int* first_graph  # [chunk]: see `chain_graphs_by_chunk`
+    int* next_graph  # [graph]
+
+cdef struct SampledBuffers:
+    float* head  # a Linear with only the candidates' weights and biases
+    int* slots  # [class]: its place among the candidates
+    float* energy  # [class]: Adagrad's sum of squared gradients
 
 cdef struct Net:
-    int depth, width, softmaxes, classes  # width and classes are padded to whole tiles
-    int kept_chunks
-    int64_t body_size, size
-    Recipe recipe
+    int depth, rows, channels, softmaxes, classes
+    int64_t body_size, size  # parameters before the heads, and in all
+    Constants constants
     Wiring wiring
     Batch batch
-    # Flat: the embedding, the layers, then each softmax's weights and biases.
-    float* parameters
-    float* gradient
-    float* moments  # [2][size], Adam's
-    float* statistics  # [layer][mean, variance][channel]
-    float* norms  # [layer][gain, offset, 1 / deviation][channel]
-    vec* state  # [block][row][channel]; the backward pass keeps its gradient here
-    vec* saved  # [layer][block][mixed, hidden, output][row][channel]
-    vec* scratch  # [2][row][channel]
-    vec* sums  # weight gradients, not yet summed over lanes
-    vec* channel_sums  # [2][channel]
-    float* channel_totals  # [2][channel], and room for the backward pass's coefficients
-    vec* pooled  # [block][channel]
-    vec* pooled_gradient
-    vec* scores  # [chunk][block][class]
-    vec* peaks  # [chunk][block]
-    vec* running  # [peak, total][block]
-    int* first_graph  # [chunk]
-    int* next_graph  # [graph]
-    # The sampled softmax.
-    float* gathered  # the candidates' weights and biases
-    float* energy  # [class], Adagrad's
-    int* slots  # [class]: its place among the candidates
+    NormBuffers norm
+    SoftmaxBuffers softmax
+    SampledBuffers sampled
+    float* parameters  # flat: the embedding [id, channel], each Layer, then each head's Linear
+    float* gradient  # laid out like `parameters`
+    float* moments  # [(mean, mean square), size] of the gradient, for Adam
+    vec* lane_gradient  # a piece of `gradient`, not yet summed over lanes
+    vec* state  # [block, row, channel]
+    vec* activations  # [layer, block, (mixed, hidden, output), row, channel]
+    vec* pooled  # [block, channel]
+    vec* state_gradient  # [block, row, channel]
+    vec* output_gradient  # [row, channel] of one block, before the leaky ReLU
+    vec* hidden_gradient  # likewise
+    vec* mixed_gradient  # [row, channel] of one block
+    vec* pooled_gradient  # [block, channel]
+
+
+# Views of the parameters. `flat` is `net.parameters` or `net.gradient`.
+
+cdef struct Linear:
+    float* weight  # [output, input]
+    float* bias  # [output], right after the weight
 
 cdef struct Layer:
-    # Offsets into `parameters` and `gradient`.
-    int64_t weight1, bias1, weight2, bias2, scale, shift
+    Linear first, second
+    float* scale  # [channel]: batch norm's weight
+    float* shift  # [channel]: its bias
 
 
-cdef inline Layer layer_at(const Net* net, int index, int width) noexcept nogil:
-    cdef Layer layer
-    layer.weight1 = 2 * net.wiring.half * width + <int64_t> index * (2 * width + 4) * width
-    layer.bias1 = layer.weight1 + width * width
-    layer.weight2 = layer.bias1 + width
-    layer.bias2 = layer.weight2 + width * width
-    layer.scale = layer.bias2 + width
-    layer.shift = layer.scale + width
-    return layer
+cdef inline int64_t embedding_size(int64_t ids, int64_t channels) noexcept nogil:
+    return ids * channels
 
 
-cdef inline int64_t block_size(const Net* net, int width) noexcept nogil:
-    return 2 * net.wiring.half * width
+cdef inline int64_t linear_size(int64_t outputs, int64_t inputs) noexcept nogil:
+    return outputs * inputs + outputs
 
 
-cdef inline vec* saved_at(const Net* net, int layer, int block, int width) noexcept nogil:
-    return net.saved + 3 * block_size(net, width) * (layer * net.batch.blocks + block)
+cdef inline int64_t layer_size(int64_t channels) noexcept nogil:
+    return 2 * linear_size(channels, channels) + 2 * channels
 
 
-cdef inline float lane(const vec* vector, int index) noexcept nogil:
-    return (<const float*> vector)[index]
+cdef inline Linear linear_at(float* start, int64_t outputs, int64_t inputs) noexcept nogil:
+    return Linear(weight=start, bias=&start[outputs * inputs])
 
 
-cdef inline void clear(vec* vectors, int64_t count) noexcept nogil:
-    memset(vectors, 0, count * sizeof(vec))
+cdef inline Layer layer_in(float* flat, const Net* net, int layer, Width width) noexcept nogil:
+    """Each field starts where the one before it ends."""
+    cdef Py_ssize_t channels = width.channels
+    cdef int64_t start = embedding_size(net.rows, channels) + layer * layer_size(channels)
+    cdef Layer view
+    view.first = linear_at(&flat[start], channels, channels)
+    view.second = linear_at(&view.first.bias[channels], channels, channels)
+    view.scale = &view.second.bias[channels]
+    view.shift = &view.scale[channels]
+    return view
+
+
+# Views of the activations.
+
+cdef struct Tensor:
+    vec* values  # [rows, columns]
+    Py_ssize_t rows, columns
+    Py_ssize_t stride  # from one row to the next
+    Py_ssize_t tile  # divides `columns`
+
+cdef struct Activations:
+    Tensor mixed, hidden, output  # [row, channel] each
+
+
+cdef inline Tensor tensor_at(vec* values, Py_ssize_t rows, Width width) noexcept nogil:
+    return Tensor(values, rows, columns=width.channels, stride=width.channels, tile=width.tile)
+
+
+cdef inline vec* row_of(Tensor tensor, Py_ssize_t row) noexcept nogil:
+    """tensor[row]"""
+    return &tensor.values[row * tensor.stride]
+
+
+cdef inline Tensor part_of(Tensor tensor, Py_ssize_t part) noexcept nogil:
+    """tensor.split(tile, dim=1)[part]"""
+    tensor.values, tensor.columns = &tensor.values[part * tensor.tile], tensor.tile
+    return tensor
+
+
+cdef inline Tensor nodes_at(const Net* net, vec* buffer, int64_t index, Width width) noexcept nogil:
+    """buffer.view(-1, row, channel)[index]"""
+    return tensor_at(&buffer[index * net.rows * width.channels], net.rows, width)
+
+
+cdef inline Activations activations_at(
+    const Net* net, int layer, int block, Width width
+) noexcept nogil:
+    cdef int64_t index = 3 * (<int64_t> layer * net.batch.blocks + block)
+    return Activations(
+        mixed=nodes_at(net, net.activations, index, width),
+        hidden=nodes_at(net, net.activations, index + 1, width),
+        output=nodes_at(net, net.activations, index + 2, width))
+
+
+cdef struct Destination:
+    # Where a result goes: `into(x)` means x[:] = result, and `added_to(x)` means x += result.
+    Tensor tensor
+    bint adds
+
+
+cdef inline Destination into(Tensor tensor) noexcept nogil:
+    return Destination(tensor, adds=False)
+
+
+cdef inline Destination added_to(Tensor tensor) noexcept nogil:
+    return Destination(tensor, adds=True)

@@ -1,123 +1,206 @@
 # Batch normalisation over all nodes of a batch, with the residual connection.
+#
+# Either direction has three stages: each block adds to two sums, the whole batch's sums give a few
+# numbers for each channel, and each block applies those. The sums are
+#
+#     plain = Σ value,    weighted = Σ value · (output - centre)
+#
+# where the value is (output - centre) going forward, and the state's gradient going backward.
 
-cdef inline const vec* output_at(const Net* net, int index, int block, int width) noexcept nogil:
-    return saved_at(net, index, block, width) + 2 * block_size(net, width)
+cdef struct Norm:
+    # [channel] each. batch_norm(output) = output * gain + offset.
+    float* mean
+    float* variance
+    float* gain
+    float* offset
+    float* inverse_deviation
 
-
-cdef inline void add_moments(Net* net, int index, int block, int width, int tile) noexcept nogil:
-    # Moments are taken about the batch's first value, so that the variance does not cancel away.
-    cdef const vec* output = output_at(net, index, block, width)
-    cdef vec[TILE] pivots, sums, squares
-    cdef vec offset
-    cdef Py_ssize_t part, row, c
-    for part in range(width // tile):
-        for c in range(tile):
-            pivots[c] = splat(lane(output_at(net, index, 0, width) + part * tile + c, 0))
-            sums[c] = squares[c] = splat(0)
-        for row in range(2 * net.wiring.half):
-            for c in range(tile):
-                offset = output[row * width + part * tile + c] - pivots[c]
-                sums[c] += offset
-                squares[c] += offset * offset
-        for c in range(tile):
-            net.channel_sums[part * tile + c] += sums[c] * net.batch.valid[block]
-            net.channel_sums[width + part * tile + c] += squares[c] * net.batch.valid[block]
+cdef struct BatchSums:
+    const float* plain  # [channel]
+    const float* weighted
 
 
-cdef inline void add_gradient_moments(
-    Net* net, int index, int block, int width, int tile
+cdef inline Norm norm_at(const Net* net, int layer, Width width) noexcept nogil:
+    cdef Py_ssize_t channels = width.channels
+    cdef float* statistics = &net.norm.statistics[layer * 2 * channels]
+    cdef float* factors = &net.norm.factors[layer * 3 * channels]
+    return Norm(
+        mean=statistics, variance=&statistics[channels],
+        gain=factors, offset=&factors[channels], inverse_deviation=&factors[2 * channels])
+
+
+cdef inline void clear_norm_sums(const Net* net, Width width) noexcept nogil:
+    clear_(net.norm.lane_sums, 2 * width.channels)
+
+
+cdef inline vec* plain_sums(const Net* net) noexcept nogil:
+    return net.norm.lane_sums
+
+
+cdef inline vec* weighted_sums(const Net* net, Width width) noexcept nogil:
+    return &net.norm.lane_sums[width.channels]
+
+
+cdef inline BatchSums finish_norm_sums(const Net* net, Width width) noexcept nogil:
+    cdef float* sums = net.norm.batch_sums
+    sum_lanes(net.norm.lane_sums, 2 * width.channels, sums)
+    return BatchSums(plain=sums, weighted=&sums[width.channels])
+
+
+cdef inline float pivot(const Net* net, int layer, Py_ssize_t channel, Width width) noexcept nogil:
+    """The forward centre: the batch's first output. About 0, the variance could cancel away."""
+    return lanes(&row_of(activations_at(net, layer, 0, width).output, 0)[channel])[0]
+
+
+# Stage 1: a block's share of the sums. Writes `norm.lane_sums`.
+
+cdef inline void add_norm_sums(const Net* net, int layer, int block, Width width) noexcept nogil:
+    """[row, channel] -> [channel]:  (output - pivot).sum(0), (output - pivot).square().sum(0)"""
+    cdef Tensor output = activations_at(net, layer, block, width).output
+    cdef vec[TILE] pivots, plain, weighted
+    cdef vec centred
+    cdef Py_ssize_t part, left, row, column
+    for part in range(width.channels // width.tile):
+        left = part * width.tile
+        for column in range(width.tile):
+            pivots[column] = splat(pivot(net, layer, left + column, width))
+            plain[column] = weighted[column] = splat(0)
+        for row in range(output.rows):
+            for column in range(width.tile):
+                centred = row_of(output, row)[left + column] - pivots[column]
+                plain[column] += centred
+                weighted[column] += centred * centred
+        for column in range(width.tile):
+            plain_sums(net)[left + column] += plain[column] * net.batch.valid[block]
+            weighted_sums(net, width)[left + column] += weighted[column] * net.batch.valid[block]
+
+
+cdef inline void add_norm_sums_backward(
+    const Net* net, int layer, int block, Width width
 ) noexcept nogil:
-    cdef const vec* output = output_at(net, index, block, width)
-    cdef const vec* gradient = net.state + block * block_size(net, width)
-    cdef vec[TILE] means, sums, products
-    cdef Py_ssize_t part, row, c, at
-    for part in range(width // tile):
-        for c in range(tile):
-            means[c] = splat(net.statistics[2 * index * width + part * tile + c])
-            sums[c] = products[c] = splat(0)
-        for row in range(2 * net.wiring.half):
-            for c in range(tile):
-                at = row * width + part * tile + c
-                sums[c] += gradient[at]
-                products[c] += gradient[at] * (output[at] - means[c])
-        for c in range(tile):
-            net.channel_sums[part * tile + c] += sums[c]
-            net.channel_sums[width + part * tile + c] += products[c]
+    """[row, channel] -> [channel]:  gradient.sum(0), (gradient * (output - mean)).sum(0)"""
+    cdef Tensor output = activations_at(net, layer, block, width).output
+    cdef Tensor state_gradient = nodes_at(net, net.state_gradient, block, width)
+    cdef vec[TILE] means, plain, weighted
+    cdef vec gradient
+    cdef Py_ssize_t part, left, row, column
+    for part in range(width.channels // width.tile):
+        left = part * width.tile
+        for column in range(width.tile):
+            means[column] = splat(norm_at(net, layer, width).mean[left + column])
+            plain[column] = weighted[column] = splat(0)
+        for row in range(output.rows):
+            for column in range(width.tile):
+                gradient = row_of(state_gradient, row)[left + column]
+                plain[column] += gradient
+                weighted[column] += gradient * (row_of(output, row)[left + column] - means[column])
+        for column in range(width.tile):
+            plain_sums(net)[left + column] += plain[column]
+            weighted_sums(net, width)[left + column] += weighted[column]
 
 
-cdef void prepare_norm(Net* net, int index, bint measure, int width) noexcept nogil:
-    cdef Layer layer = layer_at(net, index, width)
-    cdef float* mean = net.statistics + 2 * index * width
-    cdef float* variance = mean + width
-    cdef float* norms = net.norms + 3 * index * width
-    cdef float* totals = net.channel_totals
-    cdef float share = 1.0 / (2 * net.wiring.half * net.batch.size), offset
-    cdef int c
-    if measure:
-        sum_lanes(net.channel_sums, totals, 2 * width)
-        for c in range(width):
-            offset = totals[c] * share
-            mean[c] = lane(output_at(net, index, 0, width) + c, 0) + offset
-            variance[c] = max(totals[width + c] * share - offset * offset, <float> 0)
-    for c in range(width):
-        norms[2 * width + c] = 1 / sqrtf(variance[c] + net.recipe.norm_epsilon)
-        norms[c] = net.parameters[layer.scale + c] * norms[2 * width + c]
-        norms[width + c] = net.parameters[layer.shift + c] - mean[c] * norms[c]
+# Stage 2: once for the batch.
+
+cdef void record_statistics(const Net* net, int layer, Width width) noexcept nogil:
+    """Sums -> [channel]:  variance, mean = torch.var_mean(output, correction=0)
+
+    Writes `norm.statistics`.
+    """
+    cdef Norm norm = norm_at(net, layer, width)
+    cdef BatchSums sums = finish_norm_sums(net, width)
+    cdef float share = 1.0 / (net.rows * net.batch.size), excess
+    cdef Py_ssize_t channel
+    for channel in range(width.channels):
+        excess = sums.plain[channel] * share  # of the mean over the pivot
+        norm.mean[channel] = pivot(net, layer, channel, width) + excess
+        norm.variance[channel] = max(sums.weighted[channel] * share - excess * excess, <float> 0)
 
 
-cdef void prepare_norm_backward(Net* net, int index, bint measured, int width) noexcept nogil:
-    """The scale's and shift's gradients; and in `channel_totals` the gradient through the batch
-    statistics, which is linear in the output: [slope, intercept][channel]."""
-    cdef Layer layer = layer_at(net, index, width)
-    cdef const float* norms = net.norms + 3 * index * width
-    cdef float* totals = net.channel_totals
-    cdef float share = <float> measured / (2 * net.wiring.half * net.batch.size), total, inverse
-    cdef int c
-    sum_lanes(net.channel_sums, totals, 2 * width)
-    for c in range(width):
-        total, inverse = totals[c], norms[2 * width + c]
-        net.gradient[layer.shift + c] = total
-        net.gradient[layer.scale + c] = totals[width + c] * inverse
-        totals[c] = -norms[c] * share * inverse * net.gradient[layer.scale + c]
-        totals[width + c] = (-norms[c] * share * total
-                             - totals[c] * net.statistics[2 * index * width + c])
+cdef void prepare_norm(const Net* net, int layer, Width width) noexcept nogil:
+    """[channel]:  gain = scale * torch.rsqrt(variance + epsilon); offset = shift - mean * gain
+
+    Writes `norm.factors`.
+    """
+    cdef Layer parameters = layer_in(net.parameters, net, layer, width)
+    cdef Norm norm = norm_at(net, layer, width)
+    cdef float epsilon = net.constants.norm_epsilon
+    cdef Py_ssize_t channel
+    for channel in range(width.channels):
+        norm.inverse_deviation[channel] = 1 / sqrtf(norm.variance[channel] + epsilon)
+        norm.gain[channel] = parameters.scale[channel] * norm.inverse_deviation[channel]
+        norm.offset[channel] = parameters.shift[channel] - norm.mean[channel] * norm.gain[channel]
 
 
-cdef inline void normalise(Net* net, int index, int block, int width, int tile) noexcept nogil:
-    cdef const vec* output = output_at(net, index, block, width)
-    cdef const float* norms = net.norms + 3 * index * width
-    cdef vec* state = net.state + block * block_size(net, width)
+cdef void prepare_norm_backward(
+    const Net* net, int layer, bint batch_statistics, Width width
+) noexcept nogil:
+    """Sums -> [channel]:  shift.grad = plain; scale.grad = weighted * inverse_deviation
+
+    Writes those into `gradient`, and the feedback: an output moves the batch's mean and variance,
+    which adds output * feedback_gain + feedback_offset to its gradient. Frozen statistics add 0.
+    """
+    cdef Layer gradient = layer_in(net.gradient, net, layer, width)
+    cdef Norm norm = norm_at(net, layer, width)
+    cdef BatchSums sums = finish_norm_sums(net, width)
+    cdef float share = <float> batch_statistics / (net.rows * net.batch.size)
+    cdef float shift_gradient, scale_gradient, inverse_deviation, pull, feedback_gain
+    cdef Py_ssize_t channel
+    for channel in range(width.channels):
+        inverse_deviation = norm.inverse_deviation[channel]
+        gradient.shift[channel] = shift_gradient = sums.plain[channel]
+        gradient.scale[channel] = scale_gradient = sums.weighted[channel] * inverse_deviation
+        pull = -norm.gain[channel] * share
+        net.norm.feedback_gain[channel] = feedback_gain = pull * inverse_deviation * scale_gradient
+        net.norm.feedback_offset[channel] = (
+            pull * shift_gradient - feedback_gain * norm.mean[channel])
+
+
+# Stage 3: each block again.
+
+cdef inline void normalise(const Net* net, int layer, int block, Width width) noexcept nogil:
+    """[row, channel] -> [row, channel]:  state = state + batch_norm(output). Writes `state`."""
+    cdef Tensor output = activations_at(net, layer, block, width).output
+    cdef Tensor state = nodes_at(net, net.state, block, width)
+    cdef Norm norm = norm_at(net, layer, width)
     cdef vec[TILE] gains, offsets
-    cdef vec normal
-    cdef Py_ssize_t part, row, c, at
-    for part in range(width // tile):
-        for c in range(tile):
-            gains[c] = splat(norms[part * tile + c])
-            offsets[c] = splat(norms[width + part * tile + c])
-        for row in range(2 * net.wiring.half):
-            for c in range(tile):
-                at = row * width + part * tile + c
-                normal = output[at] * gains[c] + offsets[c]
-                state[at] = state[at] + normal if index else normal
+    cdef vec update
+    cdef vec* states
+    cdef Py_ssize_t part, left, row, column
+    for part in range(width.channels // width.tile):
+        left = part * width.tile
+        for column in range(width.tile):
+            gains[column] = splat(norm.gain[left + column])
+            offsets[column] = splat(norm.offset[left + column])
+        for row in range(output.rows):
+            states = &row_of(state, row)[left]
+            for column in range(width.tile):
+                update = row_of(output, row)[left + column] * gains[column] + offsets[column]
+                states[column] = states[column] + update if has_residual(layer) else update
 
 
 cdef inline void normalise_backward(
-    Net* net, int index, int block, int width, int tile
+    const Net* net, int layer, int block, Width width
 ) noexcept nogil:
-    """Back through the norm and the activation before it, into `scratch`."""
-    cdef const vec* output = output_at(net, index, block, width)
-    cdef const vec* gradient = net.state + block * block_size(net, width)
-    cdef vec[TILE] gains, slopes, intercepts
-    cdef vec leak = splat(net.recipe.slope), valid = net.batch.valid[block]
-    cdef Py_ssize_t part, row, c, at
-    for part in range(width // tile):
-        for c in range(tile):
-            gains[c] = splat(net.norms[3 * index * width + part * tile + c])
-            slopes[c] = splat(net.channel_totals[part * tile + c]) * valid
-            intercepts[c] = splat(net.channel_totals[width + part * tile + c]) * valid
-        for row in range(2 * net.wiring.half):
-            for c in range(tile):
-                at = row * width + part * tile + c
-                net.scratch[at] = gate(
-                    gradient[at] * gains[c] + (output[at] * slopes[c] + intercepts[c]),
-                    output[at], leak)
+    """[row, channel] -> [row, channel]:  batch_norm(leaky_relu(x)).backward(state_gradient)
+
+    Writes x's gradient to `output_gradient`.
+    """
+    cdef Tensor output = activations_at(net, layer, block, width).output
+    cdef Tensor state_gradient = nodes_at(net, net.state_gradient, block, width)
+    cdef Tensor output_gradient = tensor_at(net.output_gradient, net.rows, width)
+    cdef vec[TILE] gains, feedback_gains, feedback_offsets
+    cdef vec slope = splat(net.constants.slope), valid = net.batch.valid[block], value, gradient
+    cdef Py_ssize_t part, left, row, column
+    for part in range(width.channels // width.tile):
+        left = part * width.tile
+        for column in range(width.tile):
+            gains[column] = splat(norm_at(net, layer, width).gain[left + column])
+            feedback_gains[column] = splat(net.norm.feedback_gain[left + column]) * valid
+            feedback_offsets[column] = splat(net.norm.feedback_offset[left + column]) * valid
+        for row in range(output.rows):
+            for column in range(width.tile):
+                value = row_of(output, row)[left + column]
+                gradient = (row_of(state_gradient, row)[left + column] * gains[column]
+                            + (value * feedback_gains[column] + feedback_offsets[column]))
+                row_of(output_gradient, row)[left + column] = (
+                    leaky_relu_backward(gradient, value, slope))

@@ -2,7 +2,8 @@
 #if defined(__AVX512F__)
 #define LANES 16
 #define TILE 8 /* 2 * TILE sums stay in registers */
-#define EVERY_OTHER(i) i, i+2, i+4, i+6, i+8, i+10, i+12, i+14, i+16, i+18, i+20, i+22, i+24, i+26, i+28, i+30
+#define EVERY_OTHER(i) i, i+2, i+4, i+6, i+8, i+10, i+12, i+14, \
+                       i+16, i+18, i+20, i+22, i+24, i+26, i+28, i+30
 #elif defined(__AVX2__)
 #define LANES 8
 #define TILE 4
@@ -23,11 +24,15 @@ typedef int ivec __attribute__((vector_size(4 * LANES)));
 #endif
 
 static inline vec splat(float x) { return x - (vec){0}; }
-static inline vec where(ivec mask, vec yes, vec no) { return (vec)((mask & (ivec)yes) | (~mask & (ivec)no)); }
+static inline vec where(ivec mask, vec yes, vec no) {
+    return (vec)((mask & (ivec)yes) | (~mask & (ivec)no));
+}
 static inline vec where_greater(vec a, vec b, vec yes, vec no) { return where(a > b, yes, no); }
 static inline vec where_equal(ivec a, int b, vec yes) { return where(a == b, yes, splat(0)); }
 static inline vec add_pairs(vec a, vec b) { return every_other(a, b, 0) + every_other(a, b, 1); }
-static inline vec add_to_exponent(vec x, vec low_bits) { return (vec)((ivec)x + ((ivec)low_bits << 23)); }
+static inline vec add_to_exponent(vec x, vec low_bits) {
+    return (vec)((ivec)x + ((ivec)low_bits << 23));
+}
 
 #ifdef __x86_64__
 #include <immintrin.h>

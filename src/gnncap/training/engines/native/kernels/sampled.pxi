@@ -1,0 +1,35 @@
+# The sampled softmax: a step scores only some candidates, among them all of the batch's targets.
+# They are copied into a small head, which the full softmax's kernels then take for a whole one.
+
+cdef struct Candidates:
+    const int* classes  # [slot]
+    int count
+
+
+cdef inline Head sampled_head(const Net* net, Candidates candidates, Width width) noexcept nogil:
+    """Its gradient borrows the start of the whole head's."""
+    return Head(
+        parameters=linear_at(net.sampled.head, candidates.count, width.channels),
+        gradient=linear_at(&net.gradient[net.body_size], candidates.count, width.channels),
+        classes=candidates.count)
+
+
+cdef inline void gather_candidates(
+    const Net* net, Candidates candidates, Width width
+) noexcept nogil:
+    """[class, channel] -> [slot, channel]:  weight[candidates], bias[candidates]
+
+    Writes `sampled.head`, and turns `batch.targets` from classes into slots.
+    """
+    cdef Linear whole = head_at(net, 0, width).parameters, source, copy
+    cdef Linear gathered = sampled_head(net, candidates, width).parameters
+    cdef int* targets = targets_at(net, 0)
+    cdef int64_t slot, graph
+    for slot in range(candidates.count):
+        source = from_class(whole, candidates.classes[slot], width)
+        copy = from_class(gathered, slot, width)
+        net.sampled.slots[candidates.classes[slot]] = slot
+        memcpy(copy.weight, source.weight, width.channels * sizeof(float))
+        copy.bias[0] = source.bias[0]
+    for graph in range(net.batch.size):
+        targets[graph] = net.sampled.slots[targets[graph]]
