@@ -30,14 +30,14 @@ class Wiring:
     """The halves as the kernels read them; `Wiring` in kernels/layout.pxi explains the fields."""
 
     half: int
-    bridge: bool
+    bridges: int
     starts: NDArray[np.int32]
     neighbours: NDArray[np.int32]
     links: NDArray[np.int32]
     link_bits: NDArray[np.uint8]
 
     @classmethod
-    def of(cls, halves: Rows, bridge: bool) -> "Wiring":
+    def of(cls, halves: Rows, bridges: int) -> "Wiring":
         count, half = halves.shape
         union = adjacency_matrices(np.bitwise_or.reduce(halves))
         low, high = np.nonzero(np.triu(union))
@@ -48,7 +48,7 @@ class Wiring:
         node, neighbour = np.nonzero(union)
         starts = np.searchsorted(node, np.arange(half + 1)).astype(np.int32)
         bits = np.packbits(present, axis=1, bitorder="little").view("<i4")
-        return cls(half, bridge, starts, neighbour.astype(np.int32), link[node, neighbour], bits)
+        return cls(half, bridges, starts, neighbour.astype(np.int32), link[node, neighbour], bits)
 
 
 class NativeEngine:

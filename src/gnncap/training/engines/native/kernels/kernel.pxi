@@ -56,7 +56,7 @@ cdef class Kernel:
             half=wiring.half,
             link_count=len(wiring.links) // 2,
             link_words=wiring.link_bits.shape[1],
-            bridges=wiring.bridge,
+            bridges=wiring.bridges,
             starts=<int*> address(wiring.starts),
             neighbours=<int*> address(wiring.neighbours),
             links=<int*> address(wiring.links),
