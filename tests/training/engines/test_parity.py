@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 import torch
 
-from gnncap.models.losses import cross_entropy
 from gnncap.spec import ModelSpec, RunSpec, TrainingSpec
 from gnncap.tasks.dataset import Dataset, Sampling
 from gnncap.tasks.task import Task
@@ -28,7 +27,38 @@ CASES = {
     "sampled softmax": ("graph12", {"width": 5}, {"batch_size": 50}),
     "scores past the cache": ("tree22", {"width": 4}, {"batch_size": 45, "full_softmax": True}),
 }
+STEPS = 10
+# Float32 rounding, with a margin.
+LOSS_TOLERANCE = 2e-6  # relative
+TOLERANCE = 1e-4  # of logits, gradients and statistics, relative to the largest of their kind
+STEP_TOLERANCE = 5e-7  # of weights after an Adam step of up to 0.02: two units in the last place
+SAMPLED_STEP_TOLERANCE = 2e-5  # a sampled head steps 15 times as far, along its own gradient
+KINK_MARGIN = 1e-5  # a leaky ReLU's input this near 0 may have the other sign in float32
+# Without ids the first layer sees only degrees, so some of its channels are nearly constant and its
+# sums cancel. torch in float32 loses the same digit.
+ANONYMOUS_SLACK = 10
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+
+
+def engines(case, variant, device="cpu", seed=1):
+    """Both engines with equal weights, the data, and ten steps at the recipe's own rates."""
+    task, model, training = CASES[case]
+    data = Dataset.draw(Universe.of(Task(task)), Sampling(graphs_per_class=0, min_graphs=2000))
+    spec = RunSpec(
+        Task(task),
+        ModelSpec(**{"depth": 3, **model}),
+        TrainingSpec(STEPS, device=device, **training),
+    )
+    recipe = Recipe(spec, *data.universe.halves.shape)
+    native = NativeEngine(recipe, data.universe.halves, variant)
+    reference = TorchEngine(recipe, data.universe.halves)
+    rng = np.random.default_rng(seed)
+    # Away from the start, where zeros and ones would hide errors.
+    native.load_weights(
+        {name: value + 0.1 * rng.normal(size=value.shape) for name, value in native.views().items()}
+    )
+    reference.load_weights(native.weights())
+    return native, reference, data, draw_block(native, recipe, data, range(STEPS), rng)
 
 
 @pytest.fixture(autouse=True)
@@ -39,31 +69,15 @@ def exact_reference():
     torch.set_default_dtype(torch.float32)
 
 
-def engines(case, variant, device):
-    task, model, training = CASES[case]
-    data = Dataset.draw(Universe.of(Task(task)), Sampling(graphs_per_class=0, min_graphs=2000))
-    spec = RunSpec(
-        Task(task),
-        ModelSpec(**{"depth": 3, **model}),
-        TrainingSpec(10, learning_rate=2e-4, device=device, **training),
-    )
-    recipe = Recipe(spec, *data.universe.halves.shape)
-    native, reference = (
-        NativeEngine(recipe, data.universe.halves, variant),
-        TorchEngine(recipe, data.universe.halves),
-    )
-    rng = np.random.default_rng(1)
-    # Away from the start, where zeros and ones would hide errors.
-    weights = {
-        name: value + 0.1 * rng.normal(size=value.shape) for name, value in native.weights().items()
-    }
-    native.load_weights(weights)
-    reference.load_weights(native.weights())
-    return (
-        native,
-        reference,
-        data,
-        replace(draw_block(native, recipe, data, range(10), rng), frozen_norms=False),
+def single_step(block, step, frozen=False):
+    only = slice(step, step + 1)
+    return replace(
+        block,
+        order=block.order[only],
+        rates=block.rates[only],
+        candidates=None if block.candidates is None else block.candidates[only],
+        steps_before=step,
+        frozen_norms=frozen,
     )
 
 
@@ -77,60 +91,155 @@ def native_logits(native, count):
     ]
 
 
-def assert_close(ours, theirs, tolerance, name=""):
-    theirs = theirs.detach().cpu().numpy() if torch.is_tensor(theirs) else theirs
-    np.testing.assert_allclose(
-        ours, theirs, rtol=tolerance, atol=tolerance * np.abs(theirs).max(), err_msg=name
-    )
+def native_gradients(native, step):
+    """By torch's names. The kernels pack a sampled head's gradient by candidate."""
+    gradient = native.kernel.gradient.copy()
+    if step.candidates is not None:
+        (candidates,), width = step.candidates, native.kernel.width
+        packed = native.kernel.gradient[native.kernel.body_size :][: len(candidates) * (width + 1)]
+        ((weight, bias),) = native.heads(gradient)
+        weight[:], bias[:] = 0, 0
+        weight[candidates] = packed[: -len(candidates)].reshape(-1, width)
+        bias[candidates] = packed[-len(candidates) :]
+    return native.named(gradient)
+
+
+def assert_close(ours, theirs, tolerance=TOLERANCE):
+    """Every tensor in the mapping `theirs`, to a share of the largest value in any."""
+    theirs = {name: torch.as_tensor(value).numpy(force=True) for name, value in theirs.items()}
+    largest = max(np.abs(value).max() for value in theirs.values())
+    for name, value in theirs.items():
+        np.testing.assert_allclose(
+            ours[name], value, rtol=0, atol=tolerance * largest, err_msg=str(name)
+        )
+
+
+def has_adagrad(engine, name):
+    return engine.recipe.sampled and name.startswith("heads.")
+
+
+class Kinks:
+    """Watches the leaky ReLUs. If rounding flips an input's sign, the gradient jumps."""
+
+    def __init__(self, reference):
+        self.nearest = reference.zeros() + torch.inf  # changed in place, for CUDA graphs
+        for module in reference.network.modules():
+            if isinstance(module, torch.nn.LeakyReLU):
+                module.register_forward_pre_hook(self.watch)
+
+    def watch(self, module, inputs):
+        self.nearest.clamp_(max=inputs[0].detach().abs().min())
+
+    def forget(self):
+        self.nearest.fill_(torch.inf)
+
+    def touched(self):
+        return self.nearest.item() < KINK_MARGIN
+
+
+class GradientSwap:
+    """Records autograd's gradients for comparison, and gives torch's Adam the kernels' instead.
+
+    Where a channel's leaky ReLU stays on one side for a whole batch, batch norm cancels the bias
+    before it, so that bias's gradient is exactly 0. In float32 it is noise of 1e-9 to 1e-6, which
+    Adam (epsilon 1e-8) scales up to a full step; small true gradients suffer the same in part. Two
+    correct engines thus part ways at once, unless their optimisers see the same noise.
+    """
+
+    def __init__(self, reference):
+        self.autograd, self.replacement = {}, {}  # changed in place, for CUDA graphs
+        for name, parameter in reference.network.named_parameters():
+            if not has_adagrad(reference, name):
+                self.autograd[name] = torch.zeros_like(parameter)
+                self.replacement[name] = torch.zeros_like(parameter)
+                parameter.register_hook(lambda gradient, name=name: self.swap(name, gradient))
+
+    def swap(self, name, gradient):
+        self.autograd[name].copy_(gradient)
+        return self.replacement[name].clone()
+
+    def load(self, gradients):
+        for name, replacement in self.replacement.items():
+            replacement.copy_(torch.from_numpy(gradients[name]))
+
+
+def assert_same_parameters(native, reference):
+    ours, theirs = native.weights(), reference.weights()
+    for name, _ in reference.network.named_parameters():
+        tolerance = SAMPLED_STEP_TOLERANCE if has_adagrad(reference, name) else STEP_TOLERANCE
+        np.testing.assert_allclose(ours[name], theirs[name], rtol=0, atol=tolerance, err_msg=name)
+
+
+def assert_same_calibration(native, reference, samples, order):
+    native.calibrate(samples, order)
+    reference.calibrate(samples, order)
+    for name, theirs in reference.weights().items():
+        if ".running_" in name:
+            assert_close(native.weights(), {name: theirs})
+
+
+def autograd_loss(logits, targets, candidates):
+    """A sampled softmax is the full one with all other classes ruled out."""
+    if candidates is not None:
+        ruled_out = torch.from_numpy(~np.isin(np.arange(logits[0].shape[1]), candidates))
+        logits = [scores.masked_fill(ruled_out, -torch.inf) for scores in logits]
+    return sum(map(torch.nn.functional.cross_entropy, logits, torch.from_numpy(targets).long().T))
 
 
 @pytest.mark.parametrize("frozen", [False, True])
 @pytest.mark.parametrize("variant", VARIANTS)
-@pytest.mark.parametrize("case", [case for case in CASES if case != "sampled softmax"])
+@pytest.mark.parametrize("case", CASES)
 def test_logits_loss_and_every_gradient(case, variant, frozen):
-    native, reference, data, block = engines(case, variant, "cpu")
-    still = replace(block, order=block.order[:1], rates=0 * block.rates[:1], frozen_norms=frozen)
-    loss = native.train(still)
-
-    batch = data.train[block.order[0]]
-    network = reference.network.train(not frozen)
-    logits = network(reference.glue.from_samples(batch))
-    targets = torch.from_numpy(native.recipe.targets(batch)).long().T
-    expected = sum(map(cross_entropy, logits, targets))
+    native, reference, data, block = engines(case, variant)
+    network, kinks = reference.network.train(not frozen), Kinks(reference)
+    for index in range(STEPS):  # until a batch stays clear of the kinks
+        step = single_step(block, index, frozen)
+        batch = data.train[step.order[0]]
+        kinks.forget()
+        logits = network(reference.glue.from_samples(batch))
+        if not kinks.touched():
+            break
+    expected = autograd_loss(logits, native.recipe.targets(batch), step.candidates)
     expected.backward()
 
-    for ours, theirs in zip(native_logits(native, len(batch)), logits, strict=True):
-        assert_close(ours, theirs, 1e-4)
-    assert loss == pytest.approx(expected.item(), rel=1e-5)
-    gradients = native.named(native.kernel.gradient)
-    assert set(gradients) == set(dict(network.named_parameters()))
-    largest = max(parameter.grad.abs().max().item() for parameter in network.parameters())
-    for name, parameter in network.named_parameters():
-        np.testing.assert_allclose(
-            gradients[name], parameter.grad, rtol=1e-3, atol=2e-5 * largest, err_msg=name
-        )
+    loss = native.train(replace(step, rates=0 * step.rates))
+    assert loss == pytest.approx(expected.item(), rel=LOSS_TOLERANCE)
+    assert_close(native_logits(native, len(batch)), dict(enumerate(logits)))
+    ours = native_gradients(native, step)
+    theirs = {name: parameter.grad for name, parameter in network.named_parameters()}
+    assert set(ours) == set(theirs)
+    for part in ("body.", "heads."):
+        assert_close(ours, {name: theirs[name] for name in theirs if name.startswith(part)})
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
 @pytest.mark.parametrize("variant", VARIANTS)
 @pytest.mark.parametrize("case", CASES)
-def test_ten_steps_then_calibration_and_prediction(case, variant, device, monkeypatch):
-    # Adam divides by the gradient's size, so where that is zero it would amplify rounding.
-    for module in ("native", "torch"):
-        monkeypatch.setattr(f"gnncap.training.engines.{module}.engine.ADAM_EPSILON", 1e-3)
+def test_ten_steps_of_the_real_recipe_then_prediction(case, variant, device):
     native, reference, data, block = engines(case, variant, device)
-    before = native.weights()
-    assert native.train(block) == pytest.approx(reference.train(block), rel=1e-3)
-    for engine in (native, reference):
-        engine.calibrate(data.train, block.order)
-    theirs = reference.weights()
-    for name, ours in native.weights().items():
-        np.testing.assert_allclose(
-            ours - before[name],
-            theirs[name] - before[name],
-            rtol=2e-3,
-            atol=1e-5 * max(1, np.abs(ours).max()),
-            err_msg=name,
-        )
-    native.load_weights(theirs)
+    kinks, swap, compared = Kinks(reference), GradientSwap(reference), 0
+    slack = ANONYMOUS_SLACK if native.model.anonymous else 1
+    for index in range(STEPS):
+        step = single_step(block, index, native.recipe.frozen_norms(index))
+        if step.frozen_norms and not native.recipe.frozen_norms(index - 1):
+            assert_same_calibration(native, reference, data.train, block.order)
+        # Each step starts from equal weights; each optimiser keeps its own state throughout.
+        reference.load_weights(native.weights())
+        kinks.forget()
+        loss, gradients = native.train(step), native_gradients(native, step)
+        swap.load(gradients)
+        assert loss == pytest.approx(reference.train(step), rel=slack * LOSS_TOLERANCE)
+        assert_same_parameters(native, reference)
+        if not kinks.touched():
+            assert_close(gradients, swap.autograd, slack * TOLERANCE)
+            compared += 1
+    assert compared >= STEPS // 2
     assert (native.predict(data.test) == reference.predict(data.test)).mean() >= 0.99
+
+
+@pytest.mark.parametrize("case", ["width 3", "sampled softmax"])
+def test_a_block_equals_its_single_steps(case):
+    (whole, _, _, block), (stepwise, *_) = (engines(case, VARIANTS[-1]) for _ in range(2))
+    losses = [stepwise.train(single_step(block, index)) for index in range(STEPS)]
+    assert whole.train(block) == pytest.approx(np.mean(losses), rel=1e-12)
+    np.testing.assert_equal(whole.weights(), stepwise.weights())
