@@ -1,41 +1,68 @@
 # The paper's experiment. Change a key here, with --config KEY=VALUE, or with --configfile FILE.
+# null leaves a value to its default.
 
-# A family and the whole graph's node count, or a graph6 or sparse6 file of halves.
+# A family and the whole graph's node count, or a file of halves.
 tasks: [graph6, graph8, graph10, graph12, tree8, tree10, tree12, tree14, tree16, tree18, tree20, tree22]
+# Layers of the grid's networks.
 depths: [2, 3, 4, 5, 6, 7, 8]
+# Their channels.
 widths: [1, 2, 4, 8, 16]
+# Each network is trained once for each.
 seeds: [0]
-device: cpu # or cuda
+# Where everything is written.
 results_dir: results
+# Where bridges attach: at the most central nodes of each half, or at any. Values: fixed, any.
+gluing: fixed
+# Draw halves from G(v, p) with this p, and not uniformly over classes.
+edge_probability: null
+# Edges between the halves, at most one for each node of a half.
+bridges: 1
+# Where to train. Values: cpu, cuda.
+device: cpu
 
 # Each model runs the whole grid. An entry is gin, textbook, module:factory, or a mapping such as
-# {name: "my_model:build", options: {heads: 2}, readout: majority}; see docs/models.md.
+# {name: "my_model:build", options: {heads: 2}, readout: node}; see docs/settings.md.
 models: [gin]
 
-gluing: fixed # the bridge attaches at a centre of each half; or any
-edge_probability: null # halves are uniform over classes; with a number p, they follow G(v, p)
-
 data:
+  # Seed of the data set.
   seed: 0
+  # Size of the data set, for each class.
   graphs_per_class: 30
+  # The least size of a data set.
   min_graphs: 10000
 
-# For all studies. null leaves a value to the recipe in docs/method.md.
 training:
+  # Optimiser steps.
   steps: null
+  # Graphs in one step.
   batch_size: null
+  # The peak rate.
   learning_rate: null
+  # Score every class in every step, on large tasks too.
   full_softmax: false
-  early_stop: true # at 100% validation accuracy
-  engine: null # native where it can run, else torch; or torch everywhere
+  # Stop at 100% validation accuracy.
+  early_stop: true
+  # By default native where it can run, else torch. Values: native, torch.
+  engine: null
 
 ceiling:
-  tasks: null # those of `tasks` with 4 to 21 halves: graph8, graph10, tree12 and tree14
+  # By default, of the top-level tasks with 4 to 21 halves, the first of each size: graph8, graph10
+  # and tree14.
+  tasks: null
+  # One exchange of each size; other splits; badly timed bits; consensus; the other top-level tasks,
+  # unless ceiling.tasks is set; variants of the model. Values: exchange, splits, timing, consensus,
+  # larger, variants.
+  parts: [exchange, splits, timing, consensus, larger, variants]
 
-# Past the paper, with fixed gluing and the head that scores halves.
 scale:
+  # Tasks past the paper's.
   tasks: [graph14, tree24, tree26]
+  # Of the one network for each.
   depth: 8
+  # Likewise.
   width: 32
+  # In place of training.steps.
   steps: 60000
+  # In place of training.learning_rate.
   learning_rate: 0.01

@@ -14,10 +14,11 @@ from pathlib import Path
 import numpy as np
 from tabulate import tabulate
 
-from gnncap.api import make_spec, prepare
+from gnncap.spec import RunSpec
 from gnncap.training.blocks import draw_block
 from gnncap.training.engines.native import kernels
 from gnncap.training.engines.native.engine import NativeEngine
+from gnncap.training.experiment import prepare
 
 PEAK_LOOP = """
 #include "vectors.h"
@@ -44,8 +45,8 @@ def peak_flops() -> float:
 
 
 def seconds_a_graph(task: str, **settings: object) -> float:
-    recipe, data = prepare(make_spec(task, "gin", {"graphs_per_class": 1, **settings})[0])
-    engine = NativeEngine(recipe, data.universe.halves)
+    recipe, data = prepare(RunSpec.of(task=task, graphs_per_class=1, **settings))
+    engine = NativeEngine(recipe, data.universe)
     block, times = draw_block(engine, recipe, data, range(100), np.random.default_rng(0)), []
     for _ in range(5):
         start = time.perf_counter()

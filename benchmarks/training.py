@@ -17,11 +17,11 @@ import torch
 from baselines import Trainer, compiled_dense, idiomatic_pyg
 from tabulate import tabulate
 
-from gnncap.api import make_spec, prepare
+from gnncap.spec import RunSpec
 from gnncap.training.blocks import draw_block
 from gnncap.training.engines.native.engine import NativeEngine
 from gnncap.training.engines.native.kernels import VARIANTS
-from gnncap.training.experiment import make_engine
+from gnncap.training.experiment import make_engine, prepare
 
 CELLS = [
     ("graph6", 2, 2),
@@ -53,9 +53,9 @@ def ours(task: str, depth: int, width: int, device: str, variant: str | None = N
         "learning_rate": 0.001,
         "engine": "torch" * (not variant) or None,
     }
-    recipe, data = prepare(make_spec(task, "gin", settings | {"steps": 10**8})[0])
-    halves, rng, done = data.universe.halves, np.random.default_rng(0), 10**7  # past the warm-up
-    engine = NativeEngine(recipe, halves, variant) if variant else make_engine(recipe, halves)
+    recipe, data = prepare(RunSpec.of(task=task, steps=10**8, **settings))
+    universe, rng, done = data.universe, np.random.default_rng(0), 10**7  # past the warm-up
+    engine = NativeEngine(recipe, universe, variant) if variant else make_engine(recipe, universe)
 
     def train(steps: int) -> None:
         engine.train(draw_block(engine, recipe, data, range(done, done + steps), rng))

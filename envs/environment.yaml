@@ -12,6 +12,8 @@ dependencies:
       - networkx==3.6.1
       - numpy==2.4.6
       - pandas==3.1.2
+      - pydantic==2.14.4
+      - PyYAML==6.0.5
       - seaborn==0.13.2
       - torch==2.13.0
       - torch-geometric==2.8.1

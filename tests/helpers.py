@@ -7,6 +7,9 @@ import numpy as np
 import pynauty
 from hypothesis import strategies as st
 
+from gnncap.spec import RunSpec
+from gnncap.training.experiment import prepare
+
 
 def to_networkx(rows):
     graph = nx.empty_graph(len(rows))
@@ -52,3 +55,12 @@ def graphs(draw, min_nodes=1, max_nodes=9):
     if len(graph) > 1:
         graph.add_edges_from(draw(st.lists(st.sampled_from(list(combinations(graph, 2))))))
     return graph
+
+
+def prepared(task, model="gin", **settings):
+    """The recipe and the data of a run."""
+    return prepare(RunSpec.of(task=task, model=model, **settings))
+
+
+def same_weights(first, second):
+    return all(np.array_equal(value, second.weights[name]) for name, value in first.weights.items())

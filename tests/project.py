@@ -2,16 +2,19 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
+TABLE = "results/tables/runs.csv"
 
 
 class Project:
     def __init__(self, folder, like=None):
         self.folder, self.results = folder, folder / "results"
+        self.environment = {"PYTHONPATH": str(self.folder / "src")}
         if like:
             shutil.copytree(like.folder, folder)
             return
@@ -21,20 +24,25 @@ class Project:
             shutil.copy(ROOT / name, folder)
 
     def start(self, *arguments):
-        command = [sys.executable, "-m", "snakemake", *arguments]
+        cores = [] if "--profile" in arguments else ["--cores", "2"]
+        command = [sys.executable, "-m", "snakemake", *arguments, *cores]
         return subprocess.Popen(
-            [*command, "--cores", "2", "--configfile", str(self.folder / "tiny.yaml")],
+            [*command, "--configfile", str(self.folder / "tiny.yaml")],
             cwd=self.folder,
-            env=os.environ | {"PYTHONPATH": str(self.folder / "src")},
+            env=os.environ | self.environment,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
             start_new_session=True,
         )
 
-    def call(self, *arguments, fails=False):
+    def call(self, *arguments, fails=False, seconds=600):
         process = self.start(*arguments)
-        output, _ = process.communicate()
+        try:
+            output, _ = process.communicate(timeout=seconds)
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)
+            raise AssertionError(f"It hangs:\n{process.communicate()[0]}") from None
         assert bool(process.returncode) == fails, output
         return output
 
@@ -42,17 +50,14 @@ class Project:
         """Run the workflow, and count the files that it wrote in each folder of results."""
         before = self.files()
         self.call(*arguments)
-        written = [path.parts[0] for path, time in self.files().items() if before.get(path) != time]
-        return {folder: written.count(folder) for folder in set(written) - {"logs", "stamps"}}
+        written = [path for path, time in self.files().items() if before.get(path) != time]
+        folders = [path.parts[0] for path in written if path.name != "weights.npz"]
+        return {folder: folders.count(folder) for folder in set(folders) - {"logs", "stamps"}}
 
     def files(self):
-        found = [path for path in self.results.rglob("*.*") if path.name != "weights.npz"]
-        return {
-            path.relative_to(self.results): path.stat().st_mtime_ns
-            for path in found
-            if path.is_file()
-        }
+        found = filter(Path.is_file, self.results.rglob("*"))
+        return {path.relative_to(self.results): path.stat().st_mtime_ns for path in found}
 
-    def edit(self, name):
+    def append(self, name, text="\nEDITED = 1\n"):
         with (self.folder / name).open("a") as file:
-            file.write("\n# edited\n")
+            file.write(text)

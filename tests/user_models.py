@@ -2,7 +2,8 @@
 
 import torch
 from torch import nn
-from torch_geometric.nn import GraphConv, GraphNorm, global_add_pool, global_mean_pool
+from torch_geometric.data import Batch
+from torch_geometric.nn import GCNConv, GraphConv, GraphNorm, global_add_pool, global_mean_pool
 
 
 class Small(nn.Module):
@@ -12,11 +13,21 @@ class Small(nn.Module):
         self.norm = GraphNorm(width)
         self.head = nn.Linear(width, out_channels)
         self.per_node, self.flaw = per_node, flaw
+        if flaw == "cached":  # one such layer is enough
+            self.convs.append(GCNConv(width, width, cached=True))
+        elif flaw == "zero_head":
+            nn.init.zeros_(self.head.weight)
 
     def forward(self, batch):
-        x = batch.x
+        x, edges = batch.x, batch.edge_index
+        if self.flaw == "blind":
+            edges = edges[:, :0]
+        elif self.flaw == "one_by_one":
+            edges = Batch.from_data_list(batch.to_data_list()).edge_index
+        elif self.flaw == "random_inputs":
+            x = x + torch.rand_like(x)
         for conv in self.convs:
-            x = nn.functional.dropout(conv(x, batch.edge_index).tanh(), 0.1, self.training)
+            x = nn.functional.dropout(conv(x, edges).tanh(), 0.1, self.training)
         if self.flaw == "graph_norm":
             x = self.norm(x, batch.batch)
         elif self.flaw == "virtual_node":

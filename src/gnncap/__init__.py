@@ -9,10 +9,10 @@ __version__ = "0.1.0"
 HOMES = {
     "Architecture": "theory.capacities",
     "InputError": "_support.errors",
-    "Run": "api",
+    "Run": "training.run",
     "TaskDataset": "tasks.pyg",
     "audit": "analysis.audit",
-    "bounds": "tasks.bounds",
+    "bounds": "tasks.keywords",
     "capacity": "theory.capacities",
     "evaluate": "api",
     "load_run": "api",

@@ -1,100 +1,153 @@
-"""The frozen description of one run. Its path and its record follow from it alone."""
+"""The frozen settings of one run, each declared once. Its path and its record follow from them."""
 
-import hashlib
 import json
 import re
-from dataclasses import asdict, dataclass, field, fields
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Literal
 
-from gnncap._support.errors import InputError, require, require_choice, require_range
-from gnncap.tasks.bounds import READOUTS
+import numpy as np
+
+from gnncap._support.errors import InputError, require
+from gnncap._support.settings import (
+    Setting,
+    changed_settings,
+    check_settings,
+    setting,
+    settings_of,
+)
+from gnncap._support.sources import digest
 from gnncap.tasks.dataset import MAX_SEED, Sampling
 from gnncap.tasks.task import Task
-from gnncap.theory.capacities import Architecture
+from gnncap.theory.capacities import Architecture, Sizes, per_layer
+from gnncap.theory.ceilings import ReadoutName
 
-BUILT_IN_MODELS = ("gin", "textbook")
-ENGINES = ("native", "torch")
-DEVICES = ("cpu", "cuda")
-HEADS = ("pairs", "halves")
-MAX_DEPTH, MAX_WIDTH, MAX_BRIDGE_BITS = 256, 1024, 16
+MAX_DEPTH, MAX_WIDTH, MAX_BITS = 256, 1024, 16
 FACTORY_KEYWORDS = ("in_channels", "out_channels", "depth", "width")
-Sizes = int | tuple[int, ...]
+WIDTH_UNDER_BITS = 32
 
 
 @dataclass(frozen=True)
 class ModelSpec:
-    """A network, and what it is shown of each graph. docs/models.md explains every field."""
+    """A network, and what it is shown of each graph."""
 
-    name: str = "gin"  # or "textbook", or "module:factory"
-    depth: int = 8
-    width: int = 16
-    readout: str = "sum"
-    head: str = "pairs"
-    anonymous: bool = False
-    bridge: bool = True
-    bridge_bits: int | None = None
-    layer_widths: tuple[int, ...] | None = None
-    message_size: Sizes | None = None
-    global_size: Sizes = 0
-    adaptive_depth: bool = False
-    options: dict[str, Any] = field(default_factory=dict)  # further keywords for a factory
+    name: str = setting(
+        "gin", "A built-in model, gin or textbook, or your own as module:factory.", keyword="model"
+    )
+    depth: int = setting(8, "Layers of message passing.", ge=1, le=MAX_DEPTH)
+    width: int = setting(16, "Channels of a node's state; 32 under bits.", ge=1, le=MAX_WIDTH)
+    readout: ReadoutName = setting(
+        "sum",
+        "Who gives the answer: the sum of all nodes' states; each node, scored by the mean over "
+        "nodes; a strict majority of nodes; or all of them. Under bits the default is node, but "
+        "with bridge_bits it is consensus.",
+    )
+    head: Literal["pairs", "halves"] = setting(
+        "pairs",
+        "What the last linear map scores: each class, or each of the two halves. Where nodes "
+        "answer through that map, the default is halves.",
+    )
+    anonymous: bool = setting(False, "Give all nodes the same id.")
+    bridge: bool = setting(True, "Keep the bridges between the halves.")
+    bridge_bits: int | None = setting(
+        None,
+        "Let only this many bits cross each way, in one exchange at half the depth.",
+        ge=0,
+        le=MAX_BITS,
+    )
+    message_bits: Sizes | None = setting(
+        None,
+        "Let only this many bits cross each bridge each way, at every layer or at each.",
+        ge=0,
+        le=MAX_BITS,
+    )
+    global_bits: Sizes | None = setting(
+        None, "Bits of global state, likewise. Nothing but bits then crosses.", ge=0, le=MAX_BITS
+    )
+    layer_widths: tuple[int, ...] | None = setting(
+        None, "The width of each layer of a built-in model.", ge=1, le=MAX_WIDTH
+    )
+    message_size: Sizes | None = setting(
+        None,
+        "Channels of a built-in model's messages, for all layers or for each. A message is never "
+        "wider than the states at its two ends.",
+        ge=1,
+        le=MAX_WIDTH,
+    )
+    global_size: Sizes = setting(
+        0, "Channels of a built-in model's global state, likewise.", ge=0, le=MAX_WIDTH
+    )
+    adaptive_depth: bool = setting(
+        False, "Stop a built-in model after as many layers as each graph's diameter."
+    )
+    options: dict[str, Any] = setting({}, "Further keywords for your factory.")
+    model_files: tuple[str, ...] = setting(
+        (), "Data files that your model reads. A change to one counts as a change to its code."
+    )
+
+    @classmethod
+    def of(cls, **given: Any) -> "ModelSpec":
+        """With the defaults that depend on other settings."""
+        model = cls(**{key: value for key, value in given.items() if key != "head"})
+        if model.under_bits:
+            readout = "node" if model.bridge_bits is None else "consensus"
+            model = cls(**{"width": WIDTH_UNDER_BITS, "readout": readout, **given})
+        head = "halves" if model.readout != "sum" and model.has_head else "pairs"
+        return replace(model, head=given.get("head", head))
 
     def __post_init__(self) -> None:
-        for name in ("layer_widths", "message_size", "global_size"):
-            if isinstance(getattr(self, name), list):
-                object.__setattr__(self, name, tuple(getattr(self, name)))
-        if isinstance(self.layer_widths, int):
-            object.__setattr__(self, "layer_widths", (self.layer_widths,))
-        if self.name.lower() in BUILT_IN_MODELS:
-            object.__setattr__(self, "name", self.name.lower())
+        for name, value in vars(self).items():
+            if isinstance(value, list):  # from JSON
+                object.__setattr__(self, name, tuple(value))
+        object.__setattr__(self, "name", self.name.lower() if self.built_in else self.name)
+        object.__setattr__(self, "options", plain_options(self.options))
         require(
             self.built_in or re.fullmatch(r"\w[\w.]*:\w[\w.]*", self.name),
-            f"model must be gin, textbook or module:factory, got {self.name!r}",
+            f"model must be a built-in one or module:factory, got {self.name!r}",
         )
-        require_range("depth", self.depth, 1, MAX_DEPTH)
-        require_range("width", self.width, 1, MAX_WIDTH)
-        require_choice("readout", self.readout, READOUTS)
-        require_choice("head", self.head, HEADS)
-        sizes = self.architecture()
-        for name, values, least in (
-            ("layer_widths", sizes.widths, 1),
-            ("message_size", sizes.message_sizes, 1),
-            ("global_size", sizes.global_sizes, 0),
-        ):
-            for value in values:
-                require_range(name, value, least, MAX_WIDTH)
-        self.check_combination()
-
-    def check_combination(self) -> None:
+        self.architecture()
         if self.bridge_bits is not None:
-            require_range("bridge_bits", self.bridge_bits, 0, MAX_BRIDGE_BITS)
-            require(self.bridge, "bridge_bits needs a bridge")
             require(self.depth >= 2, "bridge_bits needs depth 2 or more, for its two encoders")
-        require(
-            not self.reshaped or (self.built_in and self.bridge_bits is None),
-            "layer_widths, message_size, global_size and adaptive_depth apply only to a built-in "
-            "model without bridge_bits",
-        )
-        require(
-            self.head == "pairs"
-            or (self.built_in and self.readout == "sum" and not self.anonymous),
-            "the halves head needs a built-in model with ids and a sum readout",
-        )
-        require(
-            not (self.built_in and self.options), "options apply only to a module:factory model"
-        )
-        for key in self.options:
             require(
-                key.isidentifier() and key not in FACTORY_KEYWORDS, f"{key!r} cannot be an option"
+                self.message_bits is None and self.global_bits is None,
+                "bridge_bits is all that crosses, so it excludes message_bits and global_bits",
             )
-        try:
-            json.dumps(self.options, allow_nan=False)
-        except (TypeError, ValueError) as error:
-            raise InputError(f"options must be numbers, text, lists or mappings: {error}") from None
+        bits = self.bits()
+        require(
+            self.bridge or (self.bridge_bits is None and not any(bits.message_sizes)),
+            f"{'message' if self.bridge_bits is None else 'bridge'}_bits needs a bridge",
+        )
+        require(
+            not self.reshaped or (self.built_in and not self.under_bits),
+            "layer_widths, message_size, global_size and adaptive_depth apply only to a built-in "
+            "model without bits",
+        )
+        require(
+            self.head == "pairs" or self.has_head,
+            "the halves head needs a built-in model or bits; your model has its own head",
+        )
+        require(
+            self.head == "pairs" or self.readout != "sum" or not self.anonymous,
+            "after a sum, the halves head needs the ids, to tell which half is which",
+        )
+        require(
+            not (self.built_in and (self.options or self.model_files)),
+            "options and model_files apply only to a model of your own",
+        )
 
     @property
     def built_in(self) -> bool:
-        return self.name in BUILT_IN_MODELS
+        return ":" not in self.name
+
+    @property
+    def under_bits(self) -> bool:
+        """Whether only a stated number of hard bits crosses the cut."""
+        return {self.bridge_bits, self.message_bits, self.global_bits} != {None}
+
+    @property
+    def has_head(self) -> bool:
+        """Whether our head scores the states. Else a user's model gives the scores itself."""
+        return self.built_in or self.under_bits
 
     @property
     def reshaped(self) -> bool:
@@ -103,51 +156,39 @@ class ModelSpec:
         return bool(sized or self.adaptive_depth)
 
     @property
-    def runs_natively(self) -> bool:
-        plain = self.name == "gin" and self.readout == "sum" and self.bridge_bits is None
-        return plain and not self.reshaped
-
-    @property
     def variant(self) -> str:
         """The settings that differ from the defaults, apart from name, depth and width."""
-        changed = {
-            item.name: getattr(self, item.name)
-            for item in fields(self)
-            if item.name not in ("name", "depth", "width", "options")
-            and getattr(self, item.name) != item.default
-        }
-        settings = [*changed.items(), *sorted(self.options.items())]
-        return " ".join(f"{key}={value}" for key, value in settings)
+        apart = ("name", "depth", "width", "options")
+        changed = [item for item in changed_settings(self).items() if item[0] not in apart]
+        options = [(key, shown_option(value)) for key, value in sorted(self.options.items())]
+        return " ".join(f"{key}={value}" for key, value in changed + options)
+
+    def bits(self) -> Architecture:
+        """The sizes of what crosses under bits. `bridge_bits` is not in it, since that number is
+        for all bridges together."""
+        message = per_layer("message_bits", self.message_bits or 0, self.depth)
+        return Architecture(
+            message, message, per_layer("global_bits", self.global_bits or 0, self.depth)
+        )
 
     def architecture(self) -> Architecture:
-        widths = self.layer_widths or self.width
-        return Architecture.of(self.depth, widths, self.message_size, self.global_size)
+        widths = per_layer("layer_widths", self.layer_widths or self.width, self.depth)
+        return Architecture.of(self.depth, widths, self.message_size, self.global_size).narrowed()
 
 
 @dataclass(frozen=True)
 class TrainingSpec:
-    """How to train. Each None takes its value from the recipe."""
+    """How to train. What is left out comes from the recipe in docs/method.md."""
 
-    steps: int | None = None
-    batch_size: int | None = None
-    learning_rate: float | None = None
-    full_softmax: bool = False
-    early_stop: bool = True
-    engine: str | None = None
-    device: str = "cpu"
-
-    def __post_init__(self) -> None:
-        if self.steps is not None:
-            require_range("steps", self.steps, 1, 10**8)
-        if self.batch_size is not None:
-            require_range("batch_size", self.batch_size, 1, 65_536)
-        rate = self.learning_rate
-        require(
-            rate is None or 0 < rate < float("inf"), f"learning_rate must be positive, got {rate}"
-        )
-        if self.engine is not None:
-            require_choice("engine", self.engine, ENGINES)
-        require_choice("device", self.device, DEVICES)
+    steps: int | None = setting(None, "Optimiser steps.", ge=1, le=10**8)
+    batch_size: int | None = setting(None, "Graphs in one step.", ge=1, le=65_536)
+    learning_rate: float | None = setting(None, "The peak rate.", gt=0)
+    full_softmax: bool = setting(False, "Score every class in every step, on large tasks too.")
+    early_stop: bool = setting(True, "Stop at 100% validation accuracy.")
+    engine: Literal["native", "torch"] | None = setting(
+        None, "By default native where it can run, else torch."
+    )
+    device: Literal["cpu", "cuda"] = setting("cpu", "Where to train.")
 
 
 @dataclass(frozen=True)
@@ -156,39 +197,28 @@ class RunSpec:
     model: ModelSpec = field(default_factory=ModelSpec)
     training: TrainingSpec = field(default_factory=TrainingSpec)
     sampling: Sampling = field(default_factory=Sampling)
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        require_range("seed", self.seed, 0, MAX_SEED)
-        require(
-            self.training.engine != "native" or self.can_run_natively,
-            "the native engine runs only the plain gin model with a sum readout, on the CPU",
-        )
-
-    @property
-    def can_run_natively(self) -> bool:
-        return self.model.runs_natively and self.training.device == "cpu"
-
-    @property
-    def engine(self) -> str:
-        return self.training.engine or ("native" if self.can_run_natively else "torch")
-
-    @property
-    def data_name(self) -> str:
-        return f"{self.task.label}-{short_hash([asdict(self.task), asdict(self.sampling)])}"
-
-    @property
-    def name(self) -> str:
-        """A relative path that is readable, and differs whenever any setting does."""
-        model = re.sub(r"\W", "_", self.model.name, flags=re.ASCII)
-        size = f"d{self.model.depth}-w{self.model.width}-s{self.seed}"
-        return f"{self.task.label}/{model}-{size}-{short_hash(asdict(self))}"
-
-    def to_json(self) -> str:
-        return to_json(asdict(self))
+    seed: int = setting(0, "Seed of the weights and the batches.", ge=0, le=MAX_SEED)
 
     @classmethod
-    def from_dict(cls, content: dict[str, Any]) -> "RunSpec":
+    def of(cls, **keywords: Any) -> "RunSpec":
+        """From one flat set of keywords, as users give them. Every value is checked."""
+        given = check_settings(KEYWORDS, keywords)
+
+        def part(kind: type) -> dict[str, Any]:
+            declared = settings_of(kind).values()
+            return {each.name: given[each.keyword] for each in declared if each.keyword in given}
+
+        return cls(
+            Task(**part(Task)),
+            ModelSpec.of(**part(ModelSpec)),
+            TrainingSpec(**part(TrainingSpec)),
+            Sampling(**part(Sampling)),
+            **part(RunSpec),
+        )
+
+    @classmethod
+    def from_dict(cls, content: Mapping[str, Any]) -> "RunSpec":
+        """The inverse of `as_dict`. A setting that an older file lacks has its default."""
         return cls(
             Task(**content["task"]),
             ModelSpec(**content["model"]),
@@ -197,10 +227,71 @@ class RunSpec:
             content["seed"],
         )
 
+    def as_dict(self) -> dict[str, Any]:
+        return json.loads(json.dumps(asdict(self)))
 
-def to_json(settings: object) -> str:
-    return json.dumps(settings, sort_keys=True, default=int)  # int: for NumPy's whole numbers
+    def with_training(self, **changes: Any) -> "RunSpec":
+        return replace(self, training=replace(self.training, **changes))
+
+    @property
+    def bridges(self) -> int:
+        """Those that the network is shown."""
+        return self.task.bridges if self.model.bridge else 0
+
+    @property
+    def key(self) -> str:
+        return settings_key(self.task, self.model, self.training, self.sampling, self)
+
+    @property
+    def data_name(self) -> str:
+        return f"{self.task.label}-{settings_key(self.task, self.sampling)}"
+
+    @property
+    def name(self) -> str:
+        """A relative path that is readable, and differs whenever any setting does."""
+        model = re.sub(r"\W", "_", self.model.name, flags=re.ASCII)[:100]
+        size = f"d{self.model.depth}-w{self.model.width}-s{self.seed}"
+        return f"{self.task.label}/{model}-{size}-{self.key}"
 
 
-def short_hash(settings: object) -> str:
-    return hashlib.sha256(to_json(settings).encode()).hexdigest()[:10]
+SECTIONS = {"Task": Task, "Data": Sampling, "Model": ModelSpec, "Training": TrainingSpec}
+KEYWORDS: dict[str, Setting] = {
+    each.keyword: each
+    for kind in (*SECTIONS.values(), RunSpec)
+    for each in settings_of(kind).values()
+}
+
+
+def settings_key(*parts: Any) -> str:
+    """A hash of what differs from the defaults, so that a new setting moves no stored run."""
+    return digest([changed_settings(part) for part in parts])[:10]
+
+
+def plain_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy that a record can hold, with nothing changed but NumPy's scalars."""
+
+    def plain(value: Any, key: str) -> Any:
+        value = value.item() if isinstance(value, np.generic) else value
+        if isinstance(value, list | tuple):
+            entries = [plain(entry, key) for entry in value]
+            return entries if isinstance(value, list) else tuple(entries)
+        if isinstance(value, Mapping) and all(isinstance(name, str) for name in value):
+            return {name: plain(entry, key) for name, entry in value.items()}
+        finite = isinstance(value, float) and np.isfinite(value)
+        if value is None or finite or isinstance(value, int | str):
+            return value
+        raise InputError(
+            f"option {key}: {value!r} is not a finite number, text, or a list or a mapping with "
+            "text keys of those"
+        )
+
+    for key in options:
+        usable = isinstance(key, str) and key.isidentifier() and key not in FACTORY_KEYWORDS
+        require(usable, f"{key!r} cannot be an option")
+    return {key: plain(value, key) for key, value in options.items()}
+
+
+def shown_option(value: Any) -> str:
+    """Text is quoted where it could be taken for another value."""
+    bare = isinstance(value, str) and value.isidentifier()
+    return value if bare and value not in ("True", "False", "None") else repr(value)

@@ -1,6 +1,7 @@
 import gzip
 import io
 import json
+import os
 import subprocess
 import sys
 
@@ -69,6 +70,87 @@ def test_bounds(gnncap):
     assert "a symbol has 2 values" in words
 
 
+@pytest.mark.parametrize(
+    ("sizes", "capacity"),
+    [
+        ("--depth 2 --layer-widths 1,8", 4),
+        ("--depth 2 --layer-widths 2,8 --message-size 5 --global-size 1 --bridges 3", 26),
+        ("--depth 3 --message-bits 0,2,1 --global-bits 1,0,0 --bridges 2", 13),
+        ("--bridge-bits 3 --bridges 2", 6),
+    ],
+)
+def test_bounds_and_train_give_one_capacity(gnncap, sizes, capacity):
+    verdicts = json.loads(gnncap(f"bounds graph6 {sizes} --json"))["verdicts"]
+    run = json.loads(gnncap(f"train graph6 {sizes} --steps 1 --min-graphs 100 --json"))
+    assert {verdict["capacity"] for verdict in verdicts} == {run["capacity"]} == {capacity}
+
+
+def test_several_bridges_from_sample_to_predict(gnncap):
+    gnncap("train graph8 --bridges 3 --depth 4 --out run")
+    sample = gnncap("sample graph8 --bridges 3 --count 200") + gnncap("sample graph8 --count 9")
+    result = json.loads(gnncap("predict run - --json", sample.encode()))
+    assert result["true"][:200] == [int(line.split()[1]) for line in sample.splitlines()[:200]]
+    assert (result["inside"], result["right"]) == (200, 200)
+
+
+def test_options_arrive_as_typed(gnncap, tmp_path):
+    (tmp_path / "echo.py").write_text(
+        "from user_models import Small\n"
+        "def build(in_channels, out_channels, depth, width, **options):\n"
+        "    __import__('pathlib').Path('seen').write_text(repr(list(options.values())))\n"
+        "    return Small(in_channels, out_channels, depth, width)\n"
+    )
+    typed = ["MLP", "none", "007", "'12'", "12", "1e-3", "False", "[1,a]", "a:b#c", ""]
+    options = " ".join(f"--option o{index}={text}" for index, text in enumerate(typed))
+    gnncap(f"train graph6 --model echo:build --steps 1 --depth 1 {options}")
+    expected = ["MLP", "none", "007", "12", 12, 0.001, False, [1, "a"], "a:b#c", ""]
+    assert (tmp_path / "seen").read_text() == repr(expected)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"# nothing\n", "only comments"),
+        ("seeds: 1".encode("utf-16"), "not UTF-8"),
+        (b"a: [", "line 1"),
+    ],
+)
+def test_a_config_that_snakemake_cannot_read_is_named(gnncap, tmp_path, content, cause):
+    (tmp_path / "mine.yaml").write_bytes(content)
+    for option in ("--configfile=mine.yaml", "--configfile workflow/presets/quick.yaml mine.yaml"):
+        with pytest.raises(SystemExit, match=f"^gnncap: mine.yaml: .*{cause}"):
+            gnncap(f"workflow {option}")
+
+
+def test_a_shipped_preset_is_found_after_an_equals_sign(tmp_path):
+    command = [
+        sys.executable,
+        "-m",
+        "gnncap",
+        "workflow",
+        "--configfile=workflow/presets/quick.yaml",
+    ]
+    assert b"results/quick/tables" in subprocess.check_output([*command, "-n"], cwd=tmp_path)
+
+
+def test_the_result_comes_although_nobody_reads_the_messages():
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "gnncap", "train", "graph6", "--json"]
+    assert json.loads(subprocess.check_output(command, stderr=writer))["test_accuracy"] == 1
+    os.close(writer)
+
+
+def test_a_result_that_cannot_be_written_is_an_error():
+    with open("/dev/full", "w") as full:  # noqa: PTH123
+        command = [sys.executable, "-m", "gnncap", "bounds", "graph6"]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr) == (
+        1,
+        "gnncap: standard output: No space left on device\n",
+    )
+
+
 def test_audit(gnncap):
     triangles = nx.disjoint_union(nx.cycle_graph(3), nx.cycle_graph(3))
     text = b"\n" + graph6([nx.cycle_graph(6), triangles, nx.cycle_graph(6)])
@@ -89,8 +171,15 @@ def test_audit(gnncap):
         ("train graph40", "the limit is graph20"),
         ("train graph16", "try the halves head"),
         ("train graph8 --width 0", "width must be"),
-        ("train graph8 --learning-rate nan", "learning_rate must be positive"),
+        ("train graph8 --learning-rate nan", "learning_rate must be a number above 0"),
         ("train graph8 --no-bridge --bridge-bits 1", "needs a bridge"),
+        ("train graph8 --depth 2.5", "depth must be a whole number from 1 to 256, got '2.5'"),
+        ("train graph8 --readout mean", "readout must be one of sum, node, majority, consensus"),
+        ("train graph8 --message-bits 1,2", "message_bits has 2 sizes for 8 layers"),
+        ("train graph8 --model a:b --option x=no", "the option value no is ambiguous"),
+        ("sample graph8 --count 1 --bridges 5", "a half has only 4 nodes"),
+        ("sample graph16 --count 1 --bridges 2", "with several bridges the limit is 2,000"),
+        ("workflow --configfile=absent.yaml", "absent.yaml: No such file"),
         ("predict nothing -", "nothing: no such run"),
         ("audit -", "standard input: empty"),
     ],

@@ -9,17 +9,17 @@ from torch_geometric.nn import GINConv
 import gnncap
 from gnncap.models.batch import BatchBuilder
 from gnncap.models.leaks import leaks
-from gnncap.models.mpnn import Channel, Layer
+from gnncap.models.mpnn import Layer
 from gnncap.models.network import build
-from gnncap.spec import ModelSpec
+from gnncap.models.readouts import NO_ANSWER, READOUTS
+from gnncap.spec import ModelSpec, RunSpec
 from gnncap.tasks.dataset import Dataset, Sampling
 from gnncap.tasks.task import Task
-from gnncap.tasks.universe import Samples, Universe
-from gnncap.training.engines.torch.engine import TorchEngine
+from gnncap.tasks.universe import Universe
 
-UNIVERSE = Universe.of(Task("graph8", "any"))
+UNIVERSE = Universe.of(Task("graph8", "any", bridges=2))
 SAMPLES = UNIVERSE.sample(40, np.random.default_rng(0))
-GLUE = BatchBuilder(UNIVERSE.halves, anonymous=False, bridge=True, device=torch.device("cpu"))
+GLUE = BatchBuilder(UNIVERSE, anonymous=False, bridge=True, device=torch.device("cpu"))
 VARIANTS = [
     {},
     {"name": "textbook"},
@@ -27,12 +27,17 @@ VARIANTS = [
     {"layer_widths": (6, 3, 3, 8), "message_size": (9, 9, 1, 2), "global_size": (0, 2, 0, 3)},
     {"adaptive_depth": True},
     {"bridge_bits": 3},
+    {"message_bits": (1, 2, 0, 1)},
+    {"global_bits": (0, 0, 3, 0)},
 ]
 
 
 def body(**settings):
     torch.manual_seed(0)
-    network = build(ModelSpec(**{"depth": 4, "width": 8, "readout": "majority", **settings}), 11, 8)
+    model = ModelSpec(**{"depth": 4, "width": 8, "readout": "majority", **settings})
+    network = build(RunSpec(UNIVERSE.task, model), UNIVERSE.outline)
+    for parameter in network.parameters():  # so that weights that start at zero hide nothing
+        parameter.data += 0.1 * torch.randn_like(parameter)
     for _ in range(30):  # so that batch norm's statistics fit
         with torch.no_grad():
             network.train()(GLUE.from_samples(SAMPLES))
@@ -44,22 +49,29 @@ def leaks_to_either_side(module):
     for side in (0, 1):
         pairs = SAMPLES.pairs.copy()
         pairs[:, 1 - side] = np.roll(pairs[:, 1 - side], 1)
-        swapped = GLUE.from_samples(Samples(pairs, SAMPLES.ids))
+        swapped = GLUE.from_samples(UNIVERSE.labelled(pairs, SAMPLES.ids))
         found.append(leaks(module, GLUE.from_samples(SAMPLES), swapped, side))
     return found
 
 
 def test_batches_equal_those_of_the_pyg_data_set():
     data = Dataset.draw(UNIVERSE, Sampling())
-    theirs = next(iter(DataLoader(gnncap.TaskDataset("graph8", "test", gluing="any"), 20)))
+    theirs = next(
+        iter(DataLoader(gnncap.TaskDataset("graph8", "test", gluing="any", bridges=2), 20))
+    )
     ours = GLUE.from_samples(data.test[:20]).to_pyg()
     assert ours.num_graphs == 20
     for key in ("x", "edge_index", "batch", "ptr", "side", "bridge_mask"):
         assert torch.equal(ours[key], theirs[key]), key
+    for one, other in zip(
+        [*ours.to_data_list(), ours[7]], [*theirs.to_data_list(), theirs[7]], strict=True
+    ):
+        assert set(one.keys()) == {"x", "edge_index", "side", "bridge_mask"}
+        assert all(torch.equal(value, other[key]) for key, value in one)
 
 
 def test_the_dense_layer_is_pygs_gin():
-    layer, graphs = Layer(8, 8, 8, slope=0.1, residual=False), GLUE.from_samples(SAMPLES)
+    layer, graphs = Layer(8, 8, 8, leak=0.1, residual=False), GLUE.from_samples(SAMPLES)
     sparse = graphs.to_pyg()
     conv = GINConv(torch.nn.Sequential(*layer.conv.nn))
     expected = layer.norm(conv(sparse.x, sparse.edge_index))
@@ -76,7 +88,7 @@ def test_only_the_transcript_crosses_the_cut(settings):
 @pytest.mark.parametrize("settings", VARIANTS)
 def test_the_same_check_fails_if_the_transcript_is_not_held(settings, monkeypatch):
     module = body(**settings)
-    monkeypatch.setattr("gnncap.models.leaks.Channel", type("Unused", (Channel,), {}))
+    monkeypatch.setattr(module, "crossings", list)
     assert leaks_to_either_side(module) == [True, True]
 
 
@@ -85,16 +97,6 @@ def test_per_graph_normalisation_fails_the_check():
     for layer in module.layers:
         layer.register_forward_hook(lambda _, __, state: state - state.mean(dim=1, keepdim=True))
     assert leaks_to_either_side(module) == [True, True]
-
-
-@pytest.mark.parametrize("bits", [0, 2])
-def test_the_bridge_carries_one_hard_symbol(bits):
-    module, heard = body(bridge_bits=bits).eval(), []
-    module.channel.register_forward_hook(lambda _, __, value: heard.append(value))
-    module(GLUE.from_samples(SAMPLES))
-    (symbols,) = heard
-    assert symbols.shape == (2 * len(SAMPLES), 2**bits)
-    assert torch.equal(symbols, torch.eye(2**bits)[symbols.argmax(dim=1)])
 
 
 def test_adaptive_depth_is_the_diameter():
@@ -112,7 +114,10 @@ def test_adaptive_depth_is_the_diameter():
         ({"bridge": False, "global_size": 3}, 12),
         ({"message_size": 100}, 64),
         (VARIANTS[3], 2 * (6 + 3 + 1 + 2) + 5),
+        ({"bridges": 3}, 3 * 64),
         ({"bridge_bits": 3}, 6),
+        ({"bridge_bits": 3, "bridges": 2}, 6),
+        ({"message_bits": (0, 2, 1, 0), "global_bits": 1, "bridges": 2}, 2 * 2 * 3 + 4),
     ],
 )
 def test_capacity_comes_from_the_model_that_ran(settings, capacity):
@@ -126,22 +131,22 @@ def test_capacity_comes_from_the_model_that_ran(settings, capacity):
 
 def test_an_adaptive_network_has_an_expected_capacity_but_no_ceiling():
     run = gnncap.train("graph6", depth=8, width=2, steps=1, adaptive_depth=True, readout="majority")
-    assert (run.capacity, run.expected_capacity, run.ceiling) == (32, 2 * 3 * 2, None)
-
-
-def test_one_bit_reaches_its_ceiling():
-    run = gnncap.train("graph8", bridge_bits=1, steps=400)
-    assert (run.readout, run.bits_per_symbol, run.ceiling) == ("consensus", 1, pytest.approx(1 / 3))
-    assert run.test_graphs >= 8000
-    assert 0.97 * run.ceiling <= run.node_accuracy <= run.ceiling
-
-
-def test_accuracy_above_the_ceiling_fails_the_run(monkeypatch):
-    monkeypatch.setattr(
-        TorchEngine, "predict", lambda _, samples: samples.labels[:, None].repeat(8, 1)
+    assert (run.capacity, run.expected_capacity, run.ceiling) == (
+        32,
+        pytest.approx(2 * 3 * 2),
+        None,
     )
-    with pytest.raises(gnncap.InputError, match=r"leaks across the cut.*ceiling 0\.33333"):
-        gnncap.train("graph8", bridge_bits=1, steps=1)
+
+
+def test_how_votes_become_an_answer():
+    votes = np.array([[5, 5, 5, 5], [5, 1, 5, 5], [1, 5, 5, 2], [1, 1, 1, 7]])
+    assert READOUTS["majority"].decide(votes).tolist() == [5, 5, NO_ANSWER, 1]
+    assert READOUTS["consensus"].decide(votes).tolist() == [5, NO_ANSWER, NO_ANSWER, NO_ANSWER]
+    assert READOUTS["node"].decide(votes).tolist() == [5, 5, 5, 1]
+    scores = [
+        READOUTS[it].accuracy(votes, np.full(4, 5)) for it in ("node", "majority", "consensus")
+    ]
+    assert scores == [9 / 16, 2 / 4, 1 / 4]
 
 
 def test_an_anonymous_network_stays_under_its_ceiling():

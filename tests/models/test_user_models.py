@@ -5,6 +5,7 @@ import torch
 from user_models import Small
 
 import gnncap
+from gnncap.models.user import clone
 
 QUICK = {"depth": 2, "width": 8, "steps": 2, "min_graphs": 600}
 
@@ -21,6 +22,61 @@ def test_a_factory_trains_is_stored_and_loads(tmp_path):
     loaded = gnncap.load_run(tmp_path)
     assert isinstance(loaded.module, Small)
     assert loaded.predict(nx.barbell_graph(3, 0)).outcome == ["right"]
+
+
+def test_a_run_never_touches_the_live_module():
+    module = Small(6, 3, depth=2, width=8)
+    first = gnncap.train("graph6", module, **QUICK)
+    assert module.training
+    by_factory = gnncap.train("graph6", lambda **_: module, **QUICK)
+    gnncap.train("graph6", module, **QUICK)
+    module.norm.eval()
+    module.kept = module.head.weight * 2  # as a model does that keeps its attention weights
+    weights, modes = clone(module).state_dict(), [part.training for part in module.modules()]
+    random_state = torch.get_rng_state()
+
+    for run in (first, by_factory, gnncap.evaluate("graph6", module, **QUICK)):
+        run.predict(nx.barbell_graph(3, 0))
+        assert np.array_equal(run.module.head.weight.data, run.weights["body.module.head.weight"])
+        run.module.head.weight.data.zero_()
+    torch.testing.assert_close(module.state_dict(), weights, rtol=0, atol=0)
+    assert [part.training for part in module.modules()] == modes
+    assert torch.equal(torch.get_rng_state(), random_state)
+
+
+def test_options_reach_the_factory_untouched():
+    options, seen = {"a": "007", "b": (1, np.float32(0.5)), "c": {"d": ["none"]}}, []
+
+    def factory(a, b, c, **sizes):
+        seen.append(repr((a, b, c)))
+        c["d"].clear()
+        return Small(**sizes)
+
+    run = gnncap.train("graph6", factory, options=options, **QUICK)
+    assert seen == ["('007', (1, 0.5), {'d': ['none']})"]
+    assert run.spec.model.options == options == {"a": "007", "b": (1, 0.5), "c": {"d": ["none"]}}
+
+
+@pytest.mark.parametrize("settings", [{}, {"anonymous": True}, {"bridge_bits": 1}], ids=str)
+@pytest.mark.parametrize(
+    ("flaw", "cause"),
+    [("cached", "keeps something of an earlier"), ("blind", "ignores batch.edge")],
+)
+def test_a_model_that_ignores_the_edges_is_reported_before_training(
+    flaw, cause, settings, tmp_path
+):
+    options = {"flaw": flaw, "per_node": "bridge_bits" in settings}
+    with pytest.raises(gnncap.InputError, match=cause):
+        gnncap.train(
+            "graph8", Small, options=options, out=tmp_path, **QUICK | {"steps": 10**8}, **settings
+        )
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("flaw", ["zero_head", "one_by_one", "random_inputs"])
+def test_unusual_but_sound_models_train(flaw):
+    settings = QUICK | {"width": 1, "anonymous": True, "batch_size": 4}
+    assert gnncap.train("graph6", Small, options={"flaw": flaw}, **settings).status == "completed"
 
 
 def test_a_module_trains_in_place_and_evaluates_unchanged(tmp_path):
@@ -73,7 +129,8 @@ def test_the_probe_finds_leaks_and_the_wrapper_closes_them(flaw, alone, wrapped)
         ("nowhere:build", {}, "no module 'nowhere'"),
         ("user_models:build", {}, "has no 'build'"),
         ("user_models:Small", {"engine": "native"}, "native engine runs only"),
-        ("gin", {"dept": 3}, "unknown setting: dept"),
+        (Small, {"options": {"heads": {1: 2}}}, "option heads: {1: 2} is not"),
+        ("gin", {"dept": 3}, "unknown setting: dept; did you mean depth"),
     ],
 )
 def test_mistakes_get_a_clear_error(model, settings, cause):

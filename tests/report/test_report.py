@@ -1,10 +1,13 @@
 import pandas as pd
 import pytest
 
-from gnncap.report.claims import Evidence, claim_table
+from gnncap.report import controls as control_study
+from gnncap.report.claims import claim_table
+from gnncap.report.paper.claims import CLAIMS
+from gnncap.report.paper.figures import depth_width, figure3
+from gnncap.report.paper.tasks import task_table
+from gnncap.report.paper.thresholds import threshold_table
 from gnncap.report.summary import as_text
-from gnncap.report.task_table import task_table
-from gnncap.report.thresholds import threshold_table
 from gnncap.tasks.dataset import Dataset, Sampling
 from gnncap.tasks.task import Task
 from gnncap.tasks.universe import Universe
@@ -35,7 +38,8 @@ def runs(rows, **shared):
 def verdicts(accuracy):
     grid = runs([("tree16", d, w, accuracy(d, w)) for d in (1, 2, 4, 8) for w in (1, 2, 4, 8)])
     controls = runs([("tree16", 8, 8, accuracy(1, 1))], bridge=False, variant="bridge=False")
-    table = claim_table(Evidence(TASKS, grid, threshold_table(grid, TASKS), controls, grid[:0]))
+    tables = {"tasks": TASKS, "runs": grid, "thresholds": threshold_table(grid, TASKS)}
+    table = claim_table(CLAIMS + control_study.CLAIMS, tables | {"controls": controls})
     return lambda words: table.verdict[table.claim.str.contains(words)].item()
 
 
@@ -61,12 +65,22 @@ def test_verdicts_follow_the_tables():
     by_capacity = verdicts(lambda depth, width: min(1, depth * width / 16))
     assert by_capacity("Depth or width alone") == by_capacity("inside the bounds") == "supported"
     assert by_capacity("sum readout escapes") == "not supported"
-    assert by_capacity("close to the ceiling") == "not tested"
+    assert by_capacity("Our recipe") == "not tested"
     by_width = verdicts(lambda depth, width: min(1, width / 4))
     assert by_width("Depth or width alone") == by_width("inside the bounds") == "not supported"
     assert by_width("receptive field") == "not supported"
     assert verdicts(lambda depth, width: 1)("sum readout escapes") == "supported"
     assert verdicts(lambda depth, width: 0.5)("Large enough") == "not supported"
+
+
+@pytest.mark.parametrize("draw", [depth_width, lambda grid: figure3(grid, TASKS)])
+def test_long_titles_stay_inside_the_figure_and_apart(draw):
+    variant = " ".join(f"some_long_option_{index}=0.12345" for index in range(12))
+    rows = [(task, 2, 2, 0.5) for task in TASKS.task]
+    figure = draw(runs(rows, model="mine:Model", variant=variant))
+    figure.draw_without_rendering()
+    first, second = (axes.title.get_window_extent() for axes in figure.axes[:2])
+    assert 0 <= first.x0 < first.x1 < second.x0 < second.x1 <= figure.bbox.x1
 
 
 def test_users_text_stays_text_in_the_summary():

@@ -102,9 +102,9 @@ def test_damaged_foreign_and_newer_files_are_named(tmp_path, monkeypatch):
     with pytest.raises(InputError, match=r"data\.npz: not a gnncap data set"):
         Dataset.load(path)
     with monkeypatch.context() as patch:
-        patch.setattr("gnncap._support.files.FORMAT_VERSION", 2)
+        patch.setattr("gnncap._support.files.FORMAT_VERSION", 99)
         dataset().save(path)
-    with pytest.raises(InputError, match="format version 2"):
+    with pytest.raises(InputError, match="format version 99"):
         Dataset.load(path)
 
 
@@ -112,7 +112,7 @@ def test_own_halves_are_deduplicated_whatever_their_order(tmp_path):
     shapes = [nx.path_graph(5), nx.cycle_graph(5), nx.star_graph(4)]
     (tmp_path / "a.g6").write_bytes(graph6(shapes))
     (tmp_path / "b.g6").write_bytes(graph6([*map(shuffled, shapes[::-1]), *shapes]))
-    first, second = (Task(tmp_path / name).halves() for name in ("a.g6", "b.g6"))
+    first, second = (Task(str(tmp_path / name)).halves() for name in ("a.g6", "b.g6"))
     assert np.array_equal(first, second)
     assert bounds(tmp_path / "b.g6").classes == 6
     assert bounds(tmp_path / "b.g6", gluing="any").halves == 3 + 1 + 2
@@ -124,7 +124,7 @@ def test_own_halves_are_deduplicated_whatever_their_order(tmp_path):
 def test_bad_halves_name_their_line(tmp_path, second, cause):
     (tmp_path / "own.g6").write_bytes(b"\n" + graph6([nx.path_graph(4), second]))
     with pytest.raises(InputError, match=f"own.g6, line 3: .*{cause}"):
-        Task(tmp_path / "own.g6").halves()
+        Task(str(tmp_path / "own.g6")).halves()
 
 
 def test_a_label_is_plain_text():

@@ -44,8 +44,8 @@ def test_exact_complexities(task, gluing, expected):
 
 def test_random_graph_laws():
     plain, rooted = (bounds("graph12", gluing, edge_probability=0.3) for gluing in ("fixed", "any"))
-    assert theory.entropy(plain.law) == pytest.approx(5.410008)
-    assert theory.entropy(rooted.law) == pytest.approx(7.42954)
+    assert theory.entropy(plain.answers) == pytest.approx(5.410008)
+    assert theory.entropy(rooted.answers) == pytest.approx(7.42954)
     assert plain.expected_one == pytest.approx(5.432226)
 
 
@@ -70,9 +70,9 @@ def test_the_protocol_attains_them_on_real_graphs(alphabet, chance):
     universe = Universe.of(Task("graph8", "any", chance))
     grid = universe.grids(1, np.random.default_rng(0))
     whole = [shuffled(to_networkx(rows), seed) for seed, rows in enumerate(universe.graphs(grid))]
-    protocol = theory.Protocol(universe.halves, alphabet, universe.law)
+    protocol = theory.Protocol(universe.halves, alphabet, universe.answers)
     exact = bounds("graph8", "any", chance, alphabet)
-    chances = None if chance is None else universe.law[grid.pairs].prod(axis=1)
+    chances = None if chance is None else universe.answers[grid.pairs].prod(axis=1)
 
     both = protocol.run(whole)
     assert (
@@ -173,4 +173,4 @@ def test_the_anonymous_ceiling():
     assert theory.anonymous_ceiling(halves, 0) == pytest.approx(2 / 112**2)
     assert theory.anonymous_ceiling(halves, 1) < theory.anonymous_ceiling(halves, 2) < 1
     assert theory.anonymous_ceiling(halves, 4) == 1
-    assert theory.anonymous_ceiling(halves, 8, bridge=False) < 1
+    assert theory.anonymous_ceiling(halves, 8, bridges=0) < 1

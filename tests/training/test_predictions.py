@@ -5,6 +5,7 @@ from helpers import shuffled, to_networkx
 
 import gnncap
 from gnncap.graphs.convert import as_graph_list
+from gnncap.models.readouts import READOUTS
 from gnncap.training.predictions import classify
 
 
@@ -64,7 +65,7 @@ def test_ids_are_random_and_the_answer_is_the_networks(run):
             return np.arange(len(samples)) % 2
 
     spy, copies = Spy(), [glued(nx.star_graph(4), nx.star_graph(4))] * 6
-    result = classify(spy, "sum", run.universe, as_graph_list(copies)[0], seed=0)
+    result = classify(spy, READOUTS["sum"], run.universe, as_graph_list(copies)[0], seed=0)
     assert len(np.unique(spy.ids, axis=0)) == 6
     assert result.predicted.tolist() == [0, 1] * 3
     assert result.summary()["wrongly_split_pairs"] == 9

@@ -10,7 +10,7 @@ import pytest
 from helpers import graph6
 from project import ROOT, Project
 
-TABLE = "results/tables/runs.csv"
+TABLE = "results/tables/thresholds.csv"
 
 
 @pytest.fixture(scope="module")
@@ -63,15 +63,45 @@ def test_a_dropped_task_leaves_the_tables_and_comes_back_untrained(project):
         ("tasks/dataset.py", {"data": 2, "runs": 2, "tables": 3, "figures": 2}),
         ("graphs/enumeration.py", {"halves": 2, "data": 2, "runs": 2, "tables": 3, "figures": 2}),
         ("models/mpnn.py", {}),
+        ("theory/theorems.py", {"tables": 2}),
     ],
 )
 def test_an_edited_source(project, source, expected):
-    project.edit(f"src/gnncap/{source}")
+    project.append(f"src/gnncap/{source}")
     assert project.remade(TABLE, "results/figures/examples.png") == expected
 
 
+def test_remarks_in_the_source_rerun_nothing(project):
+    for source in (project.folder / "src/gnncap").rglob("*.py"):
+        source.write_text(f'"""New."""  # and a comment\n{source.read_text()}')
+    assert project.remade(TABLE, "results/figures/examples.png") == {}
+
+
+def test_a_deleted_file_is_made_again(finished, tmp_path):
+    project = Project(tmp_path / "a project", like=finished)
+    first, second = sorted(project.results.glob("runs/*/*"))
+    (first / "weights.npz").unlink()
+    (second / "record.json").unlink()
+    assert project.remade(TABLE) == {"runs": 2, "tables": 2}
+    assert len(list(project.results.glob("runs/*/*/*"))) == 4
+
+
+def test_a_finished_run_is_reused_unless_it_is_forced(project):
+    shutil.rmtree(project.results / "stamps/runs")
+    assert project.remade(TABLE) == {"tables": 2}
+    assert project.remade(TABLE, "--forcerun", "train_network") == {"runs": 2, "tables": 2}
+
+
+def test_looking_changes_nothing(project):
+    project.append("src/gnncap/training/loop.py")
+    before = project.files()
+    for look in ("--dry-run", "--summary", "--unlock"):
+        project.call(TABLE, look, "--config", "widths=[3]")
+    assert project.files() == before
+
+
 def test_an_edited_kernel_never_runs_stale(project):
-    project.edit("src/gnncap/training/engines/native/kernels/head.pxi")
+    project.append("src/gnncap/training/engines/native/kernels/head.pxi")
     assert "rebuild them with `make setup`" in project.call(TABLE, fails=True)
     compiled = runpy.run_path(str(project.folder / "src/gnncap/_support/compiled.py"))
     (compiled["PACKAGE"] / "compiled.sha256").write_text(
@@ -85,7 +115,9 @@ def test_an_edited_model_reruns_only_its_own_jobs(project):
     (project.folder / "mine.py").write_text("from layers import Small\n")
     arguments = (TABLE, "--config", "tasks=[graph6]", "models=[gin, 'mine:Small']")
     assert project.remade(*arguments) == {"runs": 1, "tables": 3}
-    project.edit("layers.py")
+    project.append("layers.py", "# A remark.\n")
+    assert project.remade(*arguments) == {}
+    project.append("layers.py")
     assert project.remade(*arguments) == {"runs": 1, "tables": 2}
     assert pd.read_csv(project.folder / TABLE).model.tolist() == ["gin", "mine:Small"]
 

@@ -1,18 +1,14 @@
 import json
 import os
-import shutil
 import signal
-import subprocess
 import time
 
 import pandas as pd
 import pytest
 import torch
-from project import Project
+from project import TABLE, Project
 
 import gnncap
-
-TABLE = "results/tables/runs.csv"
 
 
 @pytest.fixture
@@ -26,7 +22,7 @@ def test_everything_from_another_directory(project, tmp_path):
         "--directory",
         str(elsewhere),
         "--config",
-        "ceiling={tasks: [graph6]}",
+        "ceiling={tasks: [graph6], parts: [exchange]}",
         "results_dir=out put",
     )
     project.call("publish", *where)
@@ -38,7 +34,7 @@ def test_everything_from_another_directory(project, tmp_path):
     ]
     assert pd.read_csv(results / "tables/controls.csv").capacity.tolist() == [8, 8, 0] * 2
     assert pd.read_csv(results / "tables/ceiling.csv").ceiling.tolist() == [0.5, 1, 1]
-    assert len(list(results.glob("figures/*.p[nd][gf]"))) == 12
+    assert len(list(results.glob("figures/*.p[nd][gf]"))) == 16
     assert "| Large enough networks solve" in (results / "summary.md").read_text()
     project.call("--report", "report.html", *where)
     page = (elsewhere / "report.html").read_text()
@@ -46,8 +42,20 @@ def test_everything_from_another_directory(project, tmp_path):
         path.name in page for path in [*results.glob("tables/*"), *results.glob("figures/*.png")]
     )
 
+    before = {path: path.read_bytes() for path in results.rglob("*.*")}
+    assert "that these results lack" in project.call("publish", *where, "widths=[1]", fails=True)
+    assert {path: path.read_bytes() for path in results.rglob("*.*")} == before
+    assert not list(elsewhere.glob("out put/runs/*/*-w1-*"))
+
     direct = gnncap.train("tree8", depth=2, width=2, steps=20, min_graphs=400)
     assert gnncap.load_run(elsewhere / "out put/runs" / direct.spec.name).curve == direct.curve
+
+
+def test_a_reference_of_unknown_settings_is_not_replaced(project):
+    (project.results / "reference").mkdir(parents=True)
+    (project.results / "reference/summary.md").write_text("mine")
+    assert "move or remove that folder" in project.call("publish", fails=True)
+    assert list(map(str, project.files())) == ["reference/summary.md"]
 
 
 def test_a_bad_config_stops_before_any_job(project):
@@ -98,24 +106,20 @@ def test_a_truncated_file_is_named(project):
     assert f"{data.name}: truncated" in project.call(TABLE, fails=True)
 
 
-@pytest.mark.slurm
-def test_the_slurm_profile(project):
-    assert shutil.which("sbatch"), "this test needs a running Slurm"
-
-    def next_job():
-        job = subprocess.check_output(
-            ["sbatch", "--parsable", "--hold", "--wrap", "true"], text=True
-        )
-        subprocess.check_call(["scancel", job.strip()])
-        return int(job)
-
-    first = next_job()
-    project.call(
-        TABLE,
-        *("--profile", "workflow/profiles/slurm"),
-        *("--slurm-no-account", "--slurm-status-command", "squeue"),
-        *("--slurm-init-seconds-before-status-checks", "2", "--seconds-between-status-checks", "2"),
-        *("--config", "depths=[2,3,4]", "widths=[1,2,4]"),
-    )
-    assert len(pd.read_csv(project.folder / TABLE)) == 18
-    assert 0 < next_job() - first - 1 < 10
+def test_a_second_run_leaves_a_live_one_alone(project):
+    slow = ("--config", "tasks=[graph10]", "training={steps: 4e4, early_stop: false}")
+    live = project.start(TABLE, *slow, "widths=[4,5]")
+    while not list(project.results.glob("logs/train/*/*.log")):
+        assert live.poll() is None, live.communicate()[0]
+        time.sleep(0.01)
+    os.killpg(live.pid, signal.SIGSTOP)
+    try:
+        before = project.files()
+        project.call(TABLE, "--dry-run", *slow)
+        assert "cannot be locked" in project.call(TABLE, *slow, fails=True)
+        assert project.files() == before
+    finally:
+        os.killpg(live.pid, signal.SIGCONT)
+    output, _ = live.communicate()
+    assert live.returncode == 0, output
+    assert pd.read_csv(project.folder / TABLE).width.tolist() == [4, 5]

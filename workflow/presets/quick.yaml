@@ -5,5 +5,6 @@ widths: [1, 2, 4, 8]
 results_dir: results/quick
 ceiling:
   tasks: [graph6]
+  parts: [exchange]
 training:
   steps: 1500

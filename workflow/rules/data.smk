@@ -5,34 +5,34 @@ rule enumerate_halves:
     input:
         stamp=plan.stamp("halves/{name}"),
     output:
-        f"{ROOT}/halves/{{name}}.npz",
+        plan.path("halves/{name}.npz"),
     log:
-        f"{ROOT}/logs/halves/{{name}}.log",
+        log_file("halves/{name}"),
     priority: BEFORE_TRAINING
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=lambda wildcards: plan.halves_mb(wildcards.name),
+        mem_mb=lambda wildcards: needs.halves_mb(plan.halves[wildcards.name]),
         runtime=5,
     shell:
-        "stage halves {log:q} {input.stamp:q} {output:q}"
+        stage("halves", "{input.stamp:q} {output:q}")
 
 
 rule assemble_dataset:
     input:
         stamp=plan.stamp("data/{name}"),
-        halves=lambda wildcards: plan.halves_file(wildcards.name),
+        halves=lambda wildcards: plan.path(plan.halves_file(wildcards.name)),
     output:
-        f"{ROOT}/data/{{name}}.npz",
+        plan.path("data/{name}.npz"),
     log:
-        f"{ROOT}/logs/data/{{name}}.log",
+        log_file("data/{name}"),
     priority: BEFORE_TRAINING
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=lambda wildcards: plan.data_mb(wildcards.name),
+        mem_mb=lambda wildcards: needs.data_mb(plan.data_sets[wildcards.name]),
         runtime=5,
     shell:
-        "stage data {log:q} {input.stamp:q} {input.halves:q} {output:q}"
+        stage("data", "{input.stamp:q} {input.halves:q} {output:q}")

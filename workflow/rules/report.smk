@@ -1,126 +1,104 @@
-FIGURE_INPUTS = {
-    "figure3": [table("runs"), table("tasks")],
-    "figure3_train": [table("runs"), table("tasks")],
-    "depth_width": [table("runs")],
-    "examples": plan.data_files("paper"),
-    "controls": [table("controls")],
-    "ceiling": [table("ceiling")],
-}
+REPORT_MB = 500 + max(map(needs.data_mb, plan.data_sets.values()))
 
-
-rule tabulate_tasks:
-    input:
-        plan.data_files("paper"),
-        stamp=plan.stamp("tasks"),
-    output:
-        reported(table("tasks"), "Tables"),
-    log:
-        f"{ROOT}/logs/tables/tasks.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=max(plan.data_mb(spec.data_name) for spec in plan.studies["paper"].values()),
-        runtime=5,
-    shell:
-        "stage tasks {log:q} {input.stamp:q} {output:q}"
-
-
-rule tabulate_paper:
-    input:
-        plan.records("paper"),
-        stamp=plan.stamp("paper"),
-        tasks=table("tasks"),
-    output:
-        runs=reported(table("runs"), "Tables"),
-        thresholds=reported(table("thresholds"), "Tables"),
-    log:
-        f"{ROOT}/logs/tables/runs.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=400,
-        runtime=5,
-    shell:
-        "stage runs {log:q} {input.stamp:q} {output.runs:q} {input.tasks:q} {output.thresholds:q}"
-
-
-for study in ("controls", "ceiling", "scale"):
+for study in STUDIES.values():
 
     rule:
         name:
-            f"tabulate_{study}"
+            f"tabulate_{study.name}"
         input:
-            plan.records(study),
-            stamp=plan.stamp(study),
+            plan.paths(plan.receipts(study)),
+            stamp=plan.stamp(f"tables/{study.table}"),
         output:
-            reported(table(study), "Tables"),
+            reported(table(study.table), "Tables"),
         log:
-            f"{ROOT}/logs/tables/{study}.log",
+            log_file(f"tables/{study.table}"),
         conda:
             ENVIRONMENT
         threads: 1
         resources:
             mem_mb=400,
             runtime=5,
+        params:
+            caption=study.caption,
         shell:
-            "stage runs {log:q} {input.stamp:q} {output:q}"
+            stage("runs", "{input.stamp:q} {output:q}")
 
+    for product in study.products:
+        if isinstance(product, Figure):
 
-for name, sources in FIGURE_INPUTS.items():
+            rule:
+                name:
+                    f"draw_{product.name}"
+                input:
+                    plan.paths(plan.input_files(study, product)),
+                    stamp=plan.stamp(f"figures/{product.name}"),
+                output:
+                    png=reported(product.files[0], "Figures"),
+                    pdf=plan.path(product.files[1]),
+                log:
+                    log_file(f"figures/{product.name}"),
+                conda:
+                    ENVIRONMENT
+                threads: 1
+                resources:
+                    mem_mb=REPORT_MB,
+                    runtime=5,
+                params:
+                    caption=product.caption,
+                shell:
+                    stage("figure", "{input.stamp:q} {output.png:q} {output.pdf:q}")
 
-    rule:
-        name:
-            f"draw_{name}"
-        input:
-            sources=sources,
-            # The examples read no table, so only the tasks' stamp shows that one was dropped.
-            stamps=[plan.stamp("figure"), *[plan.stamp("tasks")] * (name == "examples")],
-        output:
-            png=reported(figures(name)[0], "Figures"),
-            pdf=figures(name)[1],
-        log:
-            f"{ROOT}/logs/figures/{name}.log",
-        conda:
-            ENVIRONMENT
-        threads: 1
-        resources:
-            mem_mb=800,
-            runtime=5,
-        shell:
-            "stage figure {log:q} {output.png:q} {output.pdf:q} {input.sources:q}"
+        else:
+
+            rule:
+                name:
+                    f"tabulate_{product.name}"
+                input:
+                    plan.paths(plan.input_files(study, product)),
+                    stamp=plan.stamp(f"tables/{product.name}"),
+                output:
+                    reported(table(product.name), "Tables"),
+                log:
+                    log_file(f"tables/{product.name}"),
+                conda:
+                    ENVIRONMENT
+                threads: 1
+                resources:
+                    mem_mb=REPORT_MB,
+                    runtime=5,
+                params:
+                    caption=product.caption,
+                shell:
+                    stage("table", "{input.stamp:q} {output:q}")
 
 
 rule write_summary:
     input:
-        tables=[table(name) for name in ("tasks", "runs", "thresholds", "controls", "ceiling")],
+        plan.paths(summarised()),
         stamp=plan.stamp("summary"),
     output:
-        summary=reported(f"{ROOT}/summary.md", "Summary"),
-        claims=reported(table("claims"), "Summary"),
+        [reported(file, "Summary") for file in SUMMARY],
     log:
-        f"{ROOT}/logs/summary.log",
+        log_file("summary"),
     conda:
         ENVIRONMENT
     threads: 1
     resources:
         mem_mb=400,
         runtime=5,
+    params:
+        caption="Each claim with its measurement and its verdict. The table adds the rules.",
     shell:
-        "stage summary {log:q} {output.summary:q} {output.claims:q} {input.tables:q}"
+        stage("summary", "{input.stamp:q} {output:q}")
 
 
 rule publish:
     input:
-        EVERYTHING,
-        [table("scale")] * Path(table("scale")).exists(),
+        files_to_publish,
     log:
-        f"{ROOT}/logs/publish.log",
+        log_file("publish"),
     localrule: True
     conda:
         ENVIRONMENT
-    params:
-        root=lambda wildcards: str(ROOT),
     shell:
-        "stage publish {log:q} {params.root:q} {input:q}"
+        stage("publish")

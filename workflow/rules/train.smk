@@ -1,42 +1,46 @@
-ON_GPU = plan.config.device == "cuda"
+import sys
+
+from gnncap.workflow import slurm
+
+ON_GPU = plan.config.training.device == "cuda"
 GPUS_GIVEN = "gpu" in workflow.global_resources
 if ON_GPU and not GPUS_GIVEN:
-    workflow.register_resource(
-        "gpu", sys.maxsize
-    )  # the scheduler must know the name from the start
+    # The scheduler must know the name from the start.
+    workflow.register_resource("gpu", sys.maxsize)
 
 
 onstart:
-    # On a cluster each job checks for itself, since login nodes have no GPU.
-    if ON_GPU and workflow.local_exec:
-        with one_line_errors():
-            from gnncap.training.engines.torch.cuda import gpu_count
+    # A job reuses the very run that it should make, unless it is forced.
+    environment.export_forcing("train_network" in {it.name for it in workflow.dag.forcerules})
+    with one_line_errors():
+        slurm.prepare(workflow)
+        # On a cluster each job checks for itself, since login nodes have no GPU.
+        if ON_GPU and workflow.local_exec:
+            from gnncap.training.engines.torch.cuda import usable_gpus
 
-            found = gpu_count()
-        if not GPUS_GIVEN:
-            workflow.register_resource("gpu", found)
+            found = len(usable_gpus())
+            if not GPUS_GIVEN:
+                workflow.register_resource("gpu", found)
 
 
 rule train_network:
     input:
-        data=lambda wildcards: plan.data_file(wildcards.run),
-        stamps=lambda wildcards: plan.training_stamps(wildcards.run),
+        stamp=plan.stamp("runs/{run}"),
+        data=lambda wildcards: plan.path(plan.data_file(wildcards.run)),
     output:
-        # The checkpoint beside them is not declared, so that it outlives a failed job.
-        record=f"{ROOT}/runs/{{run}}/record.json",
-        weights=f"{ROOT}/runs/{{run}}/weights.npz",
+        # It stands for the folder runs/{run}, which Snakemake must never delete.
+        plan.path(receipt("{run}")),
     log:
-        f"{ROOT}/logs/train/{{run}}.log",
+        log_file("train/{run}"),
     # Long jobs go first, so that no core idles at the end.
-    priority: lambda wildcards: int(plan.training_seconds(wildcards.run))
+    priority: lambda wildcards: int(needs.training_seconds(plan.recipes[wildcards.run]))
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=lambda wildcards, attempt: attempt * plan.training_mb(wildcards.run),
-        runtime=lambda wildcards, attempt: attempt * plan.training_minutes(wildcards.run),
+        mem_mb=lambda wildcards, attempt: attempt * needs.training_mb(plan.recipes[wildcards.run]),
+        runtime=lambda wildcards, attempt: attempt
+        * needs.training_minutes(plan.recipes[wildcards.run]),
         gpu=int(ON_GPU),
-    params:
-        spec=lambda wildcards: plan.runs[wildcards.run].to_json(),
     shell:
-        "stage train {log:q} {params.spec:q} {input.data:q} {output.record:q} {input.stamps:q}"
+        stage("train", "{input.stamp:q} {input.data:q} {output:q}")

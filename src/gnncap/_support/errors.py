@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from numbers import Integral
 
 from gnncap._support.compiled import StaleBuildError
 
@@ -17,15 +16,13 @@ def require(condition: object, message: str) -> None:
         raise InputError(message)
 
 
-def require_range(name: str, value: object, low: int, high: int) -> None:
-    require(
-        isinstance(value, Integral) and not isinstance(value, bool) and low <= int(value) <= high,
-        f"{name} must be a whole number from {low:,} to {high:,}, got {value!r}",
-    )
-
-
-def require_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
-    require(value in choices, f"{name} must be one of {', '.join(choices)}; got {value!r}")
+@contextmanager
+def blaming(place: str) -> Iterator[None]:
+    """Starts the message of an `InputError` with the place that caused it."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Stored files: written atomically, marked with their kind and format version, free of pickle."""
 
+import fcntl
 import json
 import os
 import zipfile
@@ -13,27 +14,59 @@ import numpy as np
 
 from gnncap._support.errors import InputError, require
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 Arrays = dict[str, np.ndarray]
 
 
 @contextmanager
-def atomic(path: Path) -> Iterator[IO[bytes]]:
-    """A file that appears under `path` only once it is complete."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+def atomic(path: Path, durable: bool = True) -> Iterator[IO[bytes]]:
+    """A file that appears under `path` only once it is complete and, if `durable`, on the disk."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("wb") as file:
+                yield file
+                file.flush()
+                if durable:
+                    os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
     try:
-        with partial.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror or error}") from None
 
 
-def write_text(path: Path, text: str) -> None:
-    with atomic(path) as file:
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keeps other writers out of a folder. It leaves no file, and a killed holder frees it."""
+    path = folder / ".lock"
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        file = path.open("a")
+    with file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            ours = (
+                os.fstat(file.fileno()).st_nlink > 0
+            )  # unless the last holder has just removed it
+        except OSError as error:  # some cluster file systems have no locks at all
+            ours = not isinstance(error, BlockingIOError)
+        require(ours, f"{folder} is being written by another run")
+        try:
+            yield
+        finally:
+            path.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str, durable: bool = True) -> None:
+    with atomic(path, durable) as file:
         file.write(text.encode())
 
 
@@ -61,6 +94,11 @@ def load_arrays(path: Path, kind: str) -> tuple[dict[str, Any], Arrays]:
         return header, {name: archive[name] for name in archive.files if name != "header"}
 
 
+def load_header(path: Path, kind: str) -> dict[str, Any]:
+    with reading(path, kind), path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
+        return checked(path, kind, archive["header"].item())
+
+
 def marked(kind: str, content: Mapping[str, Any]) -> str:
     mark = {"format": f"gnncap {kind}", "format_version": FORMAT_VERSION}
     return json.dumps({**mark, **content}, indent=1, allow_nan=False)
@@ -70,9 +108,9 @@ def checked(path: Path, kind: str, text: bytes) -> dict[str, Any]:
     content = json.loads(text)
     require(content["format"] == f"gnncap {kind}", f"{path}: not a gnncap {kind} file")
     require(
-        content["format_version"] == FORMAT_VERSION,
+        content["format_version"] in range(1, FORMAT_VERSION + 1),
         f"{path}: format version {content['format_version']}, but this release reads "
-        f"{FORMAT_VERSION}; upgrade gnncap",
+        f"1 to {FORMAT_VERSION}; upgrade gnncap",
     )
     return content
 

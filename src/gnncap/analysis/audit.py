@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gnncap._support.errors import require
+from gnncap._support.settings import check, typed
 from gnncap.graphs.convert import GraphSource, as_graph_list
 from gnncap.graphs.refinement import Refinement, Round
 
@@ -39,11 +38,8 @@ class Audit:
 
     def wl_group_at(self, depth: int) -> NDArray[np.int64]:
         """Each graph's 1-WL group after `depth` rounds."""
-        require(
-            isinstance(depth, Integral) and not isinstance(depth, bool) and depth >= 0,
-            f"depth must be a whole number, 0 or more, got {depth!r}",
-        )
-        return self.refinement.groups(int(depth))
+        depth = check("depth", depth, int, ge=0)
+        return self.refinement.groups(depth)
 
     def as_dict(self) -> dict[str, Any]:
         summary = {name: getattr(self, name) for name in self.__dataclass_fields__}
@@ -52,6 +48,7 @@ class Audit:
         return summary | {name: values.tolist() for name, values in arrays.items()}
 
 
+@typed
 def audit(graphs: GraphSource, node_label: str | None = None) -> Audit:
     """Isomorphism classes, and the pairs of them that d rounds of 1-WL leave together.
 
@@ -65,10 +62,6 @@ def audit(graphs: GraphSource, node_label: str | None = None) -> Audit:
     >>> result.classes, result.duplicates, result.wl_confused_pairs, result.wl_examples
     (3, 1, [1], [[(0, 1)]])
     """
-    require(
-        isinstance(node_label, str | None),
-        f"node_label must be the name of a node attribute, got {type(node_label).__name__}",
-    )
     converted, ignored = as_graph_list(graphs, node_label)
     refinement = Refinement(converted)
     graph_class = refinement.classes()

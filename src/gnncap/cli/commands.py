@@ -1,174 +1,160 @@
-"""What each `gnncap` command does and prints. Results go to stdout, all else to stderr."""
+"""What each command does. It yields its results; what it prints goes to standard error."""
 
-import json
-import os
-import sys
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import redirect_stdout
+import json as json_format
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
-from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
 import gnncap
-from gnncap._support.compiled import PACKAGE
-from gnncap._support.errors import require, require_range
+from gnncap._support.errors import require
+from gnncap._support.settings import settings_of
 from gnncap.graphs.enumeration import enumerate_graphs
 from gnncap.graphs.graph6 import format_graphs
-from gnncap.tasks.bounds import READOUTS
-from gnncap.tasks.dataset import MAX_SEED
+from gnncap.models.schedule import capacity_of, exchanges
+from gnncap.spec import ModelSpec
+from gnncap.tasks.bounds import Bounds, Verdict
 from gnncap.tasks.task import Task
 from gnncap.tasks.universe import Universe
+from gnncap.theory.ceilings import ReadoutName
 
 CHUNK = 65_536
+Output = Iterator[str | bytes]
 
 
-def print_table(rows: Iterable[Sequence[object]]) -> None:
+def table(rows: Iterable[Sequence[object]]) -> str:
     from tabulate import tabulate
 
     def shown(value: object) -> str:
         return "-" if value is None else f"{value:.4f}" if isinstance(value, float) else str(value)
 
     cells = [[shown(value) for value in row] for row in rows]
-    print(tabulate(cells, tablefmt="plain", disable_numparse=True))
+    return tabulate(cells, tablefmt="plain", disable_numparse=True)
 
 
-def print_classes(family: str, nodes: int, rooted: bool = False) -> None:
+def enumerate_classes(family: str, nodes: int, rooted: bool = False) -> Output:
     graphs = enumerate_graphs(family, nodes, rooted)
     for start in range(0, len(graphs), CHUNK):
-        sys.stdout.buffer.write(format_graphs(graphs[start : start + CHUNK]))
+        yield format_graphs(graphs[start : start + CHUNK])
 
 
-def print_samples(task: str, count: int, seed: int = 0, **settings: Any) -> None:
-    require_range("count", count, 0, 10**12)
-    require_range("seed", seed, 0, MAX_SEED)
+def sample(task: str, count: int, seed: int = 0, **settings: Any) -> Output:
     universe, rng = Universe.of(Task(task, **settings)), np.random.default_rng(seed)
     for start in range(0, count, CHUNK):
         samples = universe.sample(min(CHUNK, count - start), rng)
-        sys.stdout.buffer.write(format_graphs(universe.graphs(samples), samples.labels))
+        yield format_graphs(universe.graphs(samples), samples.labels)
 
 
-def train(as_json: bool = False, options: Sequence[tuple[str, Any]] = (), **settings: Any) -> None:
-    with redirect_stdout(sys.stderr):  # a user's model may print
-        run = gnncap.train(**settings, options=dict(options), progress=True)
-    if as_json:
-        print(json.dumps(run.as_dict()))
-    else:
-        print_table((key, value) for key, value in run.as_dict().items() if value not in (None, ""))
+def train(json: bool = False, **settings: Any) -> Output:
+    run = gnncap.train(**settings, progress=True)
+    filled = ((key, value) for key, value in run.as_dict().items() if value not in (None, ""))
+    yield json_format.dumps(run.as_dict()) if json else table(filled)
     if run.leak_probe == "leak found":
-        print(
-            "With the bridge deleted, one half's outputs still depend on the other.",
-            file=sys.stderr,
-        )
+        print("With the bridge deleted, one half's outputs still depend on the other.")
     if run.status == "diverged":
-        print("Training diverged; try a lower --learning-rate.", file=sys.stderr)
+        print("Training diverged; try a lower --learning-rate.")
 
 
-def print_bounds(
-    as_json: bool = False,
-    depth: int | None = None,
-    width: int | None = None,
-    layer_widths: Sequence[int] | None = None,
-    message_size: Sequence[int] | None = None,
-    global_size: int = 0,
-    readout: str | None = None,
+def bounds(
+    task: str,
+    json: bool = False,
+    alphabet: int = 2,
+    right_nodes: int | None = None,
     **settings: Any,
-) -> None:
-    result, verdicts = gnncap.bounds(**settings), []
-    if {depth, width, layer_widths, message_size, global_size or None, readout} != {None}:
-        require(depth and (width or layer_widths), "a verdict needs --depth and --width, above 0")
-        require_range("depth", depth, 1, 10**6)
-        sizes = gnncap.Architecture.of(depth, layer_widths or width, message_size, global_size)
-        verdicts = [result.verdict(sizes, name) for name in READOUTS if readout in (name, None)]
-    if as_json:
-        print(json.dumps(result.as_dict() | {"verdicts": [asdict(each) for each in verdicts]}))
+) -> Output:
+    named = Task(task, **{key: settings.pop(key) for key in settings_of(Task) if key in settings})
+    result = Bounds.of(named, alphabet)
+    verdicts = judge(result, **settings) if settings else []
+    measures: dict[str, dict[str, Any]] = {
+        "node, consensus": {},
+        "majority": {"readout": "majority"},
+    }
+    if right_nodes:
+        measures[f"{right_nodes} right nodes"] = {"right_nodes": right_nodes}
+    budgets = sorted({0, *range(max(0, result.worst_one - 8), result.worst_one + 1)})
+    ceilings = [
+        (sent, *(result.ceiling(sent, **it) for it in measures.values())) for sent in budgets
+    ]
+    if json:
+        keys = ("symbols", "node", "majority", "right_nodes")
+        listed = [dict(zip(keys, row, strict=False)) for row in ceilings]
+        more = {"ceilings": listed, "verdicts": [asdict(each) for each in verdicts]}
+        yield json_format.dumps(result.as_dict() | more)
         return
 
-    unit = "bits" if result.alphabet == 2 else f"symbols of {result.alphabet:,} values"
-    print(f"{result.task}, {result.gluing} gluing: {result.halves:,} halves of ", end="")
-    print(f"{result.half_nodes} nodes, {result.classes:,} classes\n")
-    print_table(
+    unit = "bits" if alphabet == 2 else f"symbols of {alphabet:,} values"
+    cut = f"{result.gluing} gluing" + f", {result.bridges} bridges" * (result.bridges > 1)
+    yield (
+        f"{result.task}, {cut}: {result.halves:,} halves of {result.half_nodes} nodes, "
+        f"{result.classes:,} classes\n"
+    )
+    status = "exact" if result.exact else "at most"
+    yield table(
         [
             (f"In {unit}, to name the class to", "one party", "both"),
-            ("exact, worst case", result.worst_one, result.worst_both),
-            ("exact, expected", result.expected_one, result.expected_both),
+            (f"{status}, worst case", result.worst_one, result.worst_both),
+            (f"{status}, expected", result.expected_one, result.expected_both),
             *((f"Theorem {name}", *bound) for name, bound in result.theorems.items()),
         ]
     )
-    print()
-    budgets = sorted({0, *range(max(0, result.worst_one - 8), result.worst_one + 1)})
-    print_table(
-        [
-            (f"Accuracy ceiling, by {unit} each way", "node, consensus", "majority"),
-            *((sent, result.ceiling(sent), result.ceiling(sent, "majority")) for sent in budgets),
-        ]
-    )
+    yield "\n" + table([(f"Accuracy ceiling, by {unit} each way", *measures), *ceilings])
     if verdicts:
-        print(f"\nCapacity {verdicts[0].capacity}, if a symbol has {result.alphabet:,} values:")
+        yield f"\nCapacity {verdicts[0].capacity}, if a symbol has {alphabet:,} values:"
         header = ("readout", "100% accuracy", "ceiling")
-        print_table([header, *((each.readout, each.verdict, each.ceiling) for each in verdicts)])
+        yield table([header, *((each.readout, each.verdict, each.ceiling) for each in verdicts)])
 
 
-def predict(run: str, file: str, seed: int = 0, as_json: bool = False) -> None:
-    with redirect_stdout(sys.stderr):
-        result = gnncap.load_run(run).predict(file, seed)
+def judge(result: Bounds, readout: str | None = None, **sizes: Any) -> list[Verdict]:
+    """The verdicts on the very network that `train` builds from these sizes."""
+    model = ModelSpec.of(**sizes)
+    if model.under_bits:
+        require(result.alphabet == 2, "bits have 2 values, so leave out --alphabet")
+        capacity = capacity_of(exchanges(model, result.bridges))
+    else:
+        stated = "depth" in sizes and sizes.keys() & {"width", "layer_widths"}
+        require(stated, "a verdict needs --depth and --width")
+        capacity = model.architecture().capacity(result.bridges)
+    return [result.verdict(capacity, it) for it in get_args(ReadoutName) if readout in (it, None)]
+
+
+def predict(
+    run: str, file: str, seed: int = 0, allow_changed_model: bool = False, json: bool = False
+) -> Output:
+    result = gnncap.load_run(run, allow_changed_model=allow_changed_model).predict(file, seed)
     predicted, true = (
         [None if value < 0 else value for value in classes.tolist()]
         for classes in (result.predicted, result.true)
     )
     lines = result.positions.tolist()
     columns = {"line": lines, "predicted": predicted, "true": true, "outcome": result.outcome}
-    if as_json:
-        print(json.dumps(result.summary() | columns))
+    if json:
+        yield json_format.dumps(result.summary() | columns)
         return
-    print(*columns, sep="\t")
+    yield "\t".join(columns)
     rows = zip(*columns.values(), strict=True)
-    sys.stdout.writelines(f"{a}\t{b}\t{c}\t{d}\n".replace("None", "-") for a, b, c, d in rows)
+    yield "\n".join(f"{a}\t{b}\t{c}\t{d}" for a, b, c, d in rows).replace("None", "-")
     counts = (f"{name.replace('_', ' ')}: {count:,}" for name, count in result.summary().items())
-    print(*counts, sep=", ", file=sys.stderr)
+    print(*counts, sep=", ")
 
 
-def audit(file: str, as_json: bool = False) -> None:
+def audit(file: str, json: bool = False) -> Output:
     result = gnncap.audit(file)
-    if as_json:
-        print(json.dumps(result.as_dict()))
+    if json:
+        yield json_format.dumps(result.as_dict())
         return
 
     def lines(pairs: list[tuple[int, int]]) -> str:
         return ", ".join(f"{result.positions[a]} & {result.positions[b]}" for a, b in pairs)
 
     examples = f" (as on lines {lines(result.duplicate_examples)})" if result.duplicates else ""
-    print(f"{result.graphs:,} graphs in {result.classes:,} classes, by {result.basis}")
-    print(f"{result.duplicates:,} duplicates{examples}\n")
-    print("Pairs of classes that no anonymous message-passing network can separate:")
+    yield f"{result.graphs:,} graphs in {result.classes:,} classes, by {result.basis}"
+    yield f"{result.duplicates:,} duplicates{examples}\n"
+    yield "Pairs of classes that no anonymous message-passing network can separate:"
     last = len(result.wl_confused_pairs)
     rounds = enumerate(zip(result.wl_confused_pairs, result.wl_examples, strict=True), start=1)
     rows = [
         (f"{depth}{'+' * (depth == last)}", f"{count:,}", lines(pairs))
         for depth, (count, pairs) in rounds
     ]
-    print_table([("depth", "pairs", "examples, by line"), *rows])
-
-
-def run_workflow(arguments: list[str]) -> None:
-    """Become snakemake, on the workflow that came with this copy of the package."""
-    root = PACKAGE / "bundled" if (PACKAGE / "bundled").exists() else PACKAGE.parents[1]
-
-    def resolved(argument: str) -> str:
-        shipped = argument.startswith("workflow/") and not Path(argument).exists()
-        return str(root / argument) if shipped else argument
-
-    snakemake = [sys.executable, "-m", "snakemake", "--snakefile", str(root / "Snakefile")]
-    os.execv(sys.executable, [*snakemake, *map(resolved, arguments)])
-
-
-COMMANDS: dict[str, Callable[..., None]] = {
-    "enumerate": print_classes,
-    "sample": print_samples,
-    "train": train,
-    "bounds": print_bounds,
-    "predict": predict,
-    "audit": audit,
-    "workflow": run_workflow,
-}
+    yield table([("depth", "pairs", "examples, by line"), *rows])

@@ -9,7 +9,7 @@ from gnncap.graphs._bits cimport WORD, component, first, lowest, only, size, swa
 from gnncap.graphs._nauty cimport label
 from gnncap.graphs._table cimport Table
 
-from gnncap._support.errors import require_range
+from gnncap._support.errors import require
 
 
 cdef int keep(Table classes, const uint64_t* graph, int nodes, int roots) except -1:
@@ -92,7 +92,7 @@ def add_node(const uint64_t[:, ::1] parents, bint leaves_only):
 
 
 def rooted_everywhere(const uint64_t[:, ::1] graphs, int roots=0):
-    require_range("roots", roots, 0, graphs.shape[1] - 1)
+    require(0 <= roots < graphs.shape[1], "roots must be nodes, with one to spare")
     cdef int nodes = graphs.shape[1], root
     cdef uint64_t[WORD] moved
     cdef Table classes = Table()

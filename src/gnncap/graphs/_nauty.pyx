@@ -14,15 +14,7 @@ from libc.string cimport memcpy
 
 from gnncap.graphs._bits cimport WORD
 
-from gnncap._support.errors import require_range
-
-cdef extern from "_interrupt.h":
-    ctypedef void* Refine
-    ctypedef void* TargetCell
-    Refine nauty_refine, stoppable_refine
-    TargetCell nauty_target_cell, stoppable_target_cell
-    int* kill_request
-    bint interrupted(void (*search)(void*) noexcept, void* argument)
+from gnncap._support.errors import require
 
 cdef enum:
     ALWAYS_QUICK = 32  # nodes: no search takes long enough to need stopping
@@ -66,6 +58,8 @@ cdef size_t address(str symbol):
     return ctypes.addressof(ctypes.c_char.in_dll(library, symbol))
 
 
+include "interrupt.pxi"
+
 cdef Nauty nauty = <Nauty> address("nauty")
 cdef uint64_t workspace[WORKSPACE]
 cdef Options options
@@ -75,12 +69,9 @@ options.maxinvarlevel = 1
 options.dispatch = <void*> address("dispatch_graph")
 
 # The same options, with the two slow steps replaced by ones that Ctrl-C can leave.
-nauty_refine = <Refine> address("refine")
-nauty_target_cell = <TargetCell> address("targetcell")
-kill_request = <int*> address("nauty_kill_request")
 cdef void* stoppable_steps[STEPS]
 memcpy(stoppable_steps, options.dispatch, sizeof(stoppable_steps))
-stoppable_steps[3], stoppable_steps[6] = stoppable_refine, stoppable_target_cell
+stoppable_steps[3], stoppable_steps[6] = <void*> stoppable_refine, <void*> stoppable_target_cell
 cdef Options stoppable_options = options
 stoppable_options.dispatch = stoppable_steps
 
@@ -145,7 +136,7 @@ cdef double label(const uint64_t* graph, int nodes, int roots, uint64_t* out) ex
 
 
 def canonical(const uint64_t[:, ::1] graphs, int roots=0):
-    require_range("roots", roots, 0, graphs.shape[1])
+    require(0 <= roots <= graphs.shape[1], "roots must be nodes")
     result = np.empty_like(graphs)
     cdef uint64_t[:, ::1] out = result
     cdef Py_ssize_t g
@@ -155,7 +146,7 @@ def canonical(const uint64_t[:, ::1] graphs, int roots=0):
 
 
 def automorphism_counts(const uint64_t[:, ::1] graphs, int roots=0):
-    require_range("roots", roots, 0, graphs.shape[1])
+    require(0 <= roots <= graphs.shape[1], "roots must be nodes")
     result = np.empty(graphs.shape[0])
     cdef double[::1] counts = result
     cdef uint64_t[WORD] unused

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gnncap._support.errors import InputError, require, require_range
+from gnncap._support.errors import InputError, require
+from gnncap._support.settings import check
 from gnncap.graphs.graph_list import MAX_TOTAL_NODES
 from gnncap.graphs.simple import Arcs, is_a
 
@@ -73,8 +74,7 @@ def stated_nodes(data: Any) -> int | None:
         return next((count for count in counts if count is not None), None)
     count = data["num_nodes"]
     count = count.item() if is_dense(count) and count.numel() == 1 else count
-    require_range("num_nodes", count, 0, MAX_TOTAL_NODES)
-    return int(count)
+    return check("num_nodes", count, int, ge=0, le=MAX_TOTAL_NODES)
 
 
 def guessed_nodes(data: Any, label: str | None, least: int) -> int:

@@ -1,40 +1,48 @@
-"""Two rooted halves joined by a bridge between their roots, and the way back.
+"""Two halves joined by bridges, and the way back. With τ bridges, node i of one half is joined to
+node i of the other for each i < τ; those nodes are the half's endpoints, or roots.
 
-The bridge that splits a graph evenly is unique, so the isomorphism class of a glued graph is
-exactly the unordered pair of its rooted halves.
+One bridge that splits a graph evenly is unique, so the isomorphism class is then exactly the
+unordered pair of the rooted halves. With more, two pairs can give isomorphic graphs.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gnncap.graphs import Rows
-from gnncap.graphs._bits import eccentricities, number
+from gnncap.graphs._bits import eccentricities, number, relabel
 from gnncap.graphs._grow import rooted_at
 from gnncap.graphs._nauty import canonical
 
 MAX_HALF_NODES = 32
 
 
-def rooted_at_centre(graphs: Rows) -> Rows:
-    """Canonical connected graphs, each rooted at its first node of least eccentricity."""
-    return rooted_at(graphs, eccentricities(graphs).argmin(axis=1))
+def rooted_at_centre(graphs: Rows, roots: int = 1) -> Rows:
+    """Canonical connected graphs, rooted at their nodes of least eccentricity.
+
+    Ties go to the first node in canonical order, so the choice depends on the class alone.
+    """
+    rooted = rooted_at(graphs, eccentricities(graphs).argmin(axis=1))
+    if roots == 1:
+        return rooted
+    ranks = eccentricities(rooted).argsort(axis=1, kind="stable").argsort(axis=1)
+    return canonical(relabel(rooted, ranks.astype(np.uint8)), roots)
 
 
-def glue(halves: Rows, bridge: bool = True) -> Rows:
+def glue(halves: Rows, bridges: int = 1) -> Rows:
     """Whole graphs from halves [graphs, 2, nodes]; the second half follows the first."""
     nodes = halves.shape[2]
     whole = np.hstack([halves[:, 0], halves[:, 1] << np.uint64(nodes)])
-    if bridge:
-        whole[:, 0] |= np.uint64(1 << nodes)
-        whole[:, nodes] |= np.uint64(1)
+    for endpoint in range(bridges):
+        whole[:, endpoint] |= np.uint64(1 << nodes + endpoint)
+        whole[:, nodes + endpoint] |= np.uint64(1 << endpoint)
     return whole
 
 
-def locate(halves: Rows, known: Rows, rooted: bool = True) -> NDArray[np.int32]:
-    """The index of each half among the distinct `known` ones, up to isomorphism; else -1."""
-    every = np.vstack([known, halves.reshape(-1, known.shape[1])])
-    found = number(canonical(every, rooted))[len(known) :]
-    return np.where(found < len(known), found, -1).reshape(halves.shape[:-1])
+def locate(graphs: Rows, known: Rows, roots: int = 1) -> NDArray[np.int32]:
+    """The index of each graph among the distinct `known` ones, up to isomorphism; else -1."""
+    every = np.vstack([known, graphs.reshape(-1, known.shape[1])])
+    found = number(canonical(every, roots))[len(known) :]
+    return np.where(found < len(known), found, -1).reshape(graphs.shape[:-1])
 
 
 def pair_class(pairs: np.ndarray) -> NDArray[np.int64]:

@@ -1,30 +1,46 @@
-"""Cross-entropy with one target for each graph, and scores for each graph or each node."""
+"""The losses. Targets come from the label of the whole graph, as the `heads` give them."""
 
+import math
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 
-def rows_and_targets(values: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
-    if values.dim() == 2:
-        return values, targets
-    return values.flatten(0, 1), targets[:, None].expand(values.shape[:2]).flatten()
+def class_likelihoods(scores: Tensor, labels: Tensor) -> Tensor:
+    """The log-probability of the label: [graphs, nodes, classes] → [graphs, nodes]."""
+    chosen = labels[:, None, None].expand(-1, scores.shape[1], 1)
+    return scores.log_softmax(dim=2).gather(2, chosen)[..., 0]
 
 
-def cross_entropy(scores: Tensor, targets: Tensor) -> Tensor:
-    return nn.functional.cross_entropy(*rows_and_targets(scores, targets))
+def pair_likelihoods(first: Tensor, second: Tensor, orderings: Tensor) -> tuple[Tensor, Tensor]:
+    """The log-probability that two softmaxes [graphs, nodes, halves] name the label's halves, and
+    that the first names one of them. `orderings` is [graphs, most, 2], padded with -1."""
+    chosen = orderings.clamp(min=0)[:, None].expand(-1, first.shape[1], -1, -1)
+    one = first.log_softmax(dim=2).gather(2, chosen[..., 0])
+    one = one.masked_fill(orderings[:, None, :, 0] < 0, -torch.inf)
+    other = second.log_softmax(dim=2).gather(2, chosen[..., 1])
+    return (one + other).logsumexp(dim=2), one.logsumexp(dim=2)
+
+
+def consensus_loss(likelihoods: Tensor) -> Tensor:
+    """-½ log of the batch's mean chance that both sides are right.
+
+    Cross-entropy makes each side hedge on its own. This gives up some graphs to win others whole.
+    """
+    both_sides = 2 * likelihoods.mean(dim=1)
+    return (math.log(len(both_sides)) - both_sides.logsumexp(dim=0)) / 2
 
 
 def linear_cross_entropy(
     features: Tensor, weight: Tensor, bias: Tensor, targets: Tensor, scratch: Tensor
 ) -> Tensor:
-    """`cross_entropy` of a linear head, computed in `scratch` [rows, classes].
+    """The cross-entropy of a linear head, computed in `scratch` [graphs, classes].
 
     Autograd would allocate four arrays of that size in each step, which with many classes costs
     more than the arithmetic.
     """
-    return LinearCrossEntropy.apply(*rows_and_targets(features, targets), weight, bias, scratch)
+    return LinearCrossEntropy.apply(features, targets, weight, bias, scratch)
 
 
 class LinearCrossEntropy(torch.autograd.Function):

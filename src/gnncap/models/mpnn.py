@@ -1,25 +1,17 @@
 """The paper's network, and the whole message-passing model of its section 2.1."""
 
+from dataclasses import replace
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch_geometric.nn import DenseGINConv
 
 from gnncap.models.batch import DenseBatch
-from gnncap.models.constants import FIRST_KINKS, NORM_EPSILON, RESIDUAL_SCALE, SLOPE
+from gnncap.models.body import Body, Crossing
+from gnncap.models.initial import FIRST_KINKS, RESIDUAL_SCALE
+from gnncap.models.presets import NORM_EPSILON, Preset
+from gnncap.models.traffic import Traffic
 from gnncap.theory.capacities import Architecture
-
-
-class Channel(nn.Identity):
-    """Marks a value that may cross the cut, so that `leaks` can record and replay it.
-
-    If `along_edges`, it has a row for each node, and only the bridge's endpoints' rows cross.
-    """
-
-    def __init__(self, size: int, along_edges: bool = False) -> None:
-        super().__init__()
-        self.size, self.along_edges = size, along_edges
 
 
 class GlobalState(nn.Module):
@@ -28,7 +20,7 @@ class GlobalState(nn.Module):
     def __init__(self, width: int, previous_size: int, size: int) -> None:
         super().__init__()
         self.write = nn.Linear(width + previous_size, size)
-        self.channel = Channel(size)
+        self.channel = Crossing(size)
         self.read = nn.Linear(size, width)
 
     def forward(self, state: Tensor, previous: Tensor) -> tuple[Tensor, Tensor]:
@@ -36,73 +28,55 @@ class GlobalState(nn.Module):
         return state + self.read(shared)[:, None], shared
 
 
-class NodeMLP(nn.Sequential):
-    """Works on one row a node, since reshaping in every Linear costs as much as a narrow one."""
-
-    def forward(self, state: Tensor) -> Tensor:
-        return super().forward(state.flatten(0, 1))
-
-
 class Layer(nn.Module):
-    r"""GIN0: h_i ← BatchNorm(MLP(h_i + Σ_j h_j)), plus h_i if `residual`.
+    """GIN0: h_i ← BatchNorm(MLP(h_i + Σ_j h_j)), plus h_i if `residual`.
 
-    With a message narrower than the state, h_j passes through a linear map to that size and back.
+    It is PyG's `GINConv` on dense graphs, with that layer's names for the weights. With a message
+    narrower than the state, h_j passes through a linear map to that size and back.
     """
 
     def __init__(
-        self, inputs: int, width: int, message_size: int, slope: float, residual: bool
+        self, inputs: int, width: int, message_size: int, leak: float, residual: bool
     ) -> None:
         super().__init__()
         self.width, self.residual = width, residual and inputs == width
-        self.channel = Channel(min(inputs, width, message_size), along_edges=True)
-        self.narrow = self.channel.size < inputs
+        self.channel = Crossing(message_size, along_edges=True)
+        self.narrow = message_size < inputs
         if self.narrow:
-            self.send = nn.Linear(inputs, self.channel.size, bias=False)
-            self.receive = nn.Linear(self.channel.size, inputs, bias=False)
-        self.conv = DenseGINConv(
-            NodeMLP(
-                nn.Linear(inputs, width),
-                nn.LeakyReLU(slope, inplace=True),
-                nn.Linear(width, width),
-                nn.LeakyReLU(slope, inplace=True),
-            )
+            self.send = nn.Linear(inputs, message_size, bias=False)
+            self.receive = nn.Linear(message_size, inputs, bias=False)
+        mlp = nn.Sequential(
+            nn.Linear(inputs, width),
+            nn.LeakyReLU(leak, inplace=True),
+            nn.Linear(width, width),
+            nn.LeakyReLU(leak, inplace=True),
         )
-        self.conv.register_buffer("eps", self.conv.eps, persistent=False)  # always 0
+        self.conv = nn.ModuleDict({"nn": mlp})
         self.norm = nn.BatchNorm1d(width, eps=NORM_EPSILON)
-        if self.residual:
-            nn.init.constant_(self.norm.weight, RESIDUAL_SCALE)
 
     def forward(self, state: Tensor, adjacency: Tensor) -> Tensor:
-        """`adjacency` includes the self-loops."""
+        """[graphs, nodes, inputs] → [graphs, nodes, width]. `adjacency` includes the self-loops."""
         if self.narrow:
-            update = self.conv.nn(state + self.receive(adjacency @ self.channel(self.send(state))))
+            mixed = state + self.receive(adjacency @ self.channel(self.send(state)))
         else:
-            update = self.conv(self.channel(state), adjacency, add_loop=False)
-        update = self.norm(update).view(*state.shape[:2], -1)
+            mixed = adjacency @ self.channel(state)
+        # One row a node, since reshaping in every Linear costs as much as a narrow one.
+        update = self.norm(self.conv["nn"](mixed.flatten(0, 1))).view(*state.shape[:2], -1)
         return state + update if self.residual else update
 
 
-class MPNN(nn.Module):
-    """Maps a batch to node states [graphs, nodes, last width].
-
-    Inputs are embedded to the first width before the first message. With `adaptive_depth` a graph
-    stops after as many layers as its diameter. `textbook` has plain ReLUs and no residual
-    connections.
-    """
+class MPNN(Body):
+    """Inputs are embedded to the first width before the first message. With `adaptive_depth` a
+    graph stops after as many layers as its diameter."""
 
     def __init__(
-        self,
-        in_channels: int,
-        sizes: Architecture,
-        textbook: bool = False,
-        adaptive_depth: bool = False,
+        self, in_channels: int, sizes: Architecture, preset: Preset, adaptive_depth: bool = False
     ) -> None:
         super().__init__()
         inputs = sizes.widths[:1] + sizes.widths
         self.embedding = nn.Linear(in_channels, inputs[0], bias=False)
-        slope = 0.0 if textbook else SLOPE
         self.layers = nn.ModuleList(
-            Layer(inputs[i], width, sizes.message_sizes[i], slope, i > 0 and not textbook)
+            Layer(inputs[i], width, sizes.message_sizes[i], preset.leak, i > 0 and preset.residual)
             for i, width in enumerate(sizes.widths)
         )
         self.global_states = nn.ModuleDict()
@@ -111,16 +85,7 @@ class MPNN(nn.Module):
             if size:
                 self.global_states[str(i)] = GlobalState(inputs[i], previous, size)
                 previous = size
-        self.depth_channel = Channel(1) if adaptive_depth else None
-
-    @torch.no_grad()
-    def initialise_for_ids(self, noise: float) -> None:
-        """Start the ids as one vector plus noise, and aim the first layer at the degrees."""
-        width, ids = self.embedding.weight.shape
-        shared, first = torch.randn(width).sign(), self.get_submodule("layers.0.conv.nn.0")
-        self.embedding.weight.normal_(0, noise / ids**0.5).add_(shared[:, None])
-        assert isinstance(first, nn.Linear)
-        first.bias.uniform_(*FIRST_KINKS).mul_(-first.weight @ shared)
+        self.depth_channel = Crossing(1) if adaptive_depth else None
 
     def forward(self, graphs: DenseBatch) -> Tensor:
         state = self.embedding(graphs.x)
@@ -139,15 +104,26 @@ class MPNN(nn.Module):
         return state
 
     def depths(self, graphs: DenseBatch) -> Tensor:
-        """The layers that each graph passes through."""
+        """Each graph's diameter, up to the number of layers."""
         depths = torch.zeros_like(graphs.side[:, 0])
-        if self.depth_channel is None:
-            return depths + len(self.layers)
         reached = torch.eye(graphs.side.shape[1], device=depths.device)
         for _ in self.layers:
             before, reached = reached, (reached + reached @ graphs.adjacency).clamp(max=1)
             depths += (reached != before).flatten(1).any(dim=1)
         return depths
+
+    def traffic(self, graphs: DenseBatch, leaking: bool) -> Traffic:
+        sizes = self.architecture()
+        traffic = Traffic.of(sizes.capacity(graphs.bridges))
+        if self.depth_channel is None:
+            return traffic
+        # A depth that depends on the whole graph is a channel of its own, so no ceiling follows.
+        shares = self.depths(graphs).bincount().double() / len(graphs.side)
+        expected = sum(
+            share * sizes.capacity(graphs.bridges, depth).as_printed
+            for depth, share in enumerate(shares.tolist())
+        )
+        return replace(traffic, expected_capacity=expected, cut_bits=None)
 
     def architecture(self) -> Architecture:
         """The sizes of what was built."""
@@ -160,3 +136,39 @@ class MPNN(nn.Module):
                 states[i].channel.size if i in states else 0 for i in map(str, range(len(layers)))
             ),
         )
+
+
+class Stretch(nn.Module):
+    """The layers between two exchanges of bits. Only the first stretch reads ids and marks."""
+
+    def __init__(
+        self, in_channels: int, marks: int, layers: range, width: int, preset: Preset
+    ) -> None:
+        super().__init__()
+        self.width = width
+        self.embedding = nn.Linear(in_channels, width) if layers.start == 0 else None
+        self.layers = nn.ModuleList(
+            Layer(width, width, width, preset.leak, i > 0 and preset.residual) for i in layers
+        )
+        if preset.aimed_start:
+            self.aim(marks)
+
+    @torch.no_grad()
+    def aim(self, marks: int) -> None:
+        """As `initial` does for a whole network: the ids start equal, and the marks distinct."""
+        layers: Any = self.layers
+        for layer in layers:
+            layer.norm.weight.fill_(RESIDUAL_SCALE if layer.residual else 1)
+        if self.embedding is not None:
+            shared, first = torch.randn(self.width).sign(), layers[0].conv.nn[0]
+            self.embedding.bias.copy_(shared)
+            self.embedding.weight.zero_()[:, -marks:].normal_()
+            first.bias.uniform_(*FIRST_KINKS).mul_(-first.weight @ shared)
+
+    def forward(self, graphs: DenseBatch) -> Tensor:
+        x = graphs.x
+        state = x[..., : self.width] if self.embedding is None else self.embedding(x)
+        adjacency = graphs.adjacency + torch.eye(x.shape[1], device=x.device)
+        for layer in self.layers:
+            state = layer(state, adjacency)
+        return state

@@ -1,68 +1,91 @@
 """A whole classifier: a body that gives node states, a readout, and linear heads."""
 
 from functools import partial
+from typing import Any
 
 from torch import Tensor, nn
 
 from gnncap.models.batch import DenseBatch
-from gnncap.models.constants import HEAD_SCALE, ID_NOISE
-from gnncap.models.lookup import load_factory
-from gnncap.models.mpnn import MPNN
-from gnncap.models.two_party import TwoParty
-from gnncap.models.user import Factory, UserModule
-from gnncap.spec import ModelSpec
-from gnncap.theory.capacities import Architecture
-from gnncap.theory.counts import class_count
+from gnncap.models.body import Body
+from gnncap.models.channel import Channelled
+from gnncap.models.code.lookup import load_factory
+from gnncap.models.heads import head_of
+from gnncap.models.initial import initialise
+from gnncap.models.mpnn import MPNN, Stretch
+from gnncap.models.presets import preset_of
+from gnncap.models.readouts import READOUTS
+from gnncap.models.schedule import exchanges
+from gnncap.models.user import Factory, UserModule, clone
+from gnncap.spec import ModelSpec, RunSpec
+from gnncap.tasks.universe import Outline
 
 
 class Network(nn.Module):
-    """Each head scores the summed node states or, for a node readout, every node's state."""
+    """Each head scores the summed node states or, for a node readout, every node's state.
 
-    def __init__(self, body: nn.Module, heads: list[nn.Module], pool: bool) -> None:
+    With no head, the body is a user's model that gives the scores itself.
+    """
+
+    def __init__(self, body: Body, model: ModelSpec, task: Outline) -> None:
         super().__init__()
-        self.body, self.heads, self.pool = body, nn.ModuleList(heads), pool
+        head, width = head_of(model), model.architecture().widths[-1]
+        self.body, self.pool = body, model.has_head and not READOUTS[model.readout].per_node
+        count = head.softmaxes if model.has_head else 0
+        self.heads = nn.ModuleList(nn.Linear(width, head.outputs(task)) for _ in range(count))
 
     def features(self, graphs: DenseBatch) -> Tensor:
         states = self.body(graphs)
         return states.sum(dim=1) if self.pool else states
 
     def forward(self, graphs: DenseBatch) -> list[Tensor]:
-        """Each head's scores: [graphs, classes], or [graphs, nodes, classes]."""
+        """Each softmax's scores: [graphs, outputs], or [graphs, nodes, outputs]."""
         features = self.features(graphs)
-        return [head(features) for head in self.heads]
+        return [head(features) for head in self.heads] or [features]
 
 
-def build(model: ModelSpec, halves: int, nodes: int, factory: Factory | None = None) -> Network:
-    """The network for a task with `halves` halves and `nodes` nodes in a whole graph."""
-    pool, textbook = model.readout == "sum", model.name == "textbook"
-    if not model.built_in:
-        factory = factory or load_factory(model.name)
-        users = partial(UserModule, model.name, factory, width=model.width, **model.options)
+def build(spec: RunSpec, task: Outline, factory: Factory | None = None) -> Network:
+    """`factory` stands for the user's model that the spec names."""
+    model, preset, ids = spec.model, preset_of(spec.model), 2 * task.half_nodes
 
-    def encoder(in_channels: int, depth: int) -> nn.Module:
-        if not model.built_in:
-            return users(True, in_channels=in_channels, out_channels=model.width, depth=depth)
-        sizes = Architecture.of(depth, model.width)
-        return MPNN(in_channels, sizes, textbook)
+    def encoder(in_channels: int, layers: range) -> nn.Module:
+        if model.built_in:
+            return Stretch(in_channels, spec.task.bridges, layers, model.width, preset)
+        return users_encoder(model, factory, in_channels, len(layers))
 
-    body: nn.Module
-    if model.bridge_bits is not None:
-        body = TwoParty(encoder, nodes, model.depth, model.width, model.bridge_bits, halves)
+    body: Body
+    if model.under_bits:
+        planned = exchanges(model, spec.task.bridges)
+        body = Channelled(encoder, planned, ids, spec.task.bridges, model.depth, model.width)
     elif model.built_in:
-        body = MPNN(nodes, model.architecture(), textbook, model.adaptive_depth)
-        if not textbook:
-            body.initialise_for_ids(ID_NOISE[model.head])
+        body = MPNN(ids, model.architecture(), preset, model.adaptive_depth)
     else:
-        classes = class_count(halves)
-        body = users(not pool, in_channels=nodes, out_channels=classes, depth=model.depth)
-        return Network(body, [nn.Identity()], pool=False)
+        per_node = READOUTS[model.readout].per_node
+        body = users(model, factory)(per_node, in_channels=ids, out_channels=task.classes)
+    network = Network(body, model, task)
+    if preset.aimed_start and not model.under_bits:
+        views = {name: value.numpy() for name, value in network.state_dict().items()}
+        initialise(views, head_of(model).id_noise, spec.seed)
+    return network
 
-    width = model.architecture().widths[-1]
-    outputs = [class_count(halves)] if model.head == "pairs" else [halves, halves]
-    heads: list[nn.Module] = []
-    for count in outputs:
-        heads.append(head := nn.Linear(width, count))
-        if not textbook:
-            nn.init.normal_(head.weight, std=HEAD_SCALE / (nodes * width**0.5))
-            nn.init.zeros_(head.bias)
-    return Network(body, heads, pool)
+
+def users(model: ModelSpec, factory: Factory | None) -> Any:
+    factory = factory or load_factory(model.name)
+    sizes = {"depth": model.depth, "width": model.width}
+    return partial(UserModule, model.name, factory, **sizes, **model.options)
+
+
+def users_encoder(model: ModelSpec, factory: Factory | None, in_channels: int, depth: int) -> Body:
+    return users(model, factory)(
+        True, in_channels=in_channels, out_channels=model.width, depth=depth
+    )
+
+
+def copying(model: ModelSpec, factory: Factory | None) -> Factory:
+    """The factory, but safe to load weights into even if it returns the user's own module."""
+    make = factory or load_factory(model.name)
+
+    def copy(**keywords: Any) -> nn.Module:
+        module = make(**keywords)
+        return clone(module) if isinstance(module, nn.Module) else module
+
+    return copy

@@ -1,72 +1,41 @@
-"""The empirical claims of the paper's section 4.2, and ours, each judged by a stated rule."""
+"""A claim, and the stated rule by which the tables judge it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import combinations
 
 import pandas as pd
 
-from gnncap.report.controls import split_controls
-from gnncap.report.tables import SOLVED, cells
+from gnncap.report.tables import SOLVED
 
-PAPER_THRESHOLDS = {"graph6": 4, "graph8": 8, "graph10": 24, "graph12": 112}
-DOES_WELL = 0.9
+Tables = Mapping[str, pd.DataFrame]
 Finding = tuple[str, bool] | None  # the measurement and whether the claim holds; None if untested
+Judge = Callable[[Tables], Finding]
 
 
 @dataclass(frozen=True)
-class Evidence:
-    """The tables. The paper's claims are judged on the first model of the grid."""
-
-    tasks: pd.DataFrame
-    runs: pd.DataFrame
-    thresholds: pd.DataFrame
-    controls: pd.DataFrame
-    ceiling: pd.DataFrame
-
-    def first_model(self, table: pd.DataFrame) -> pd.DataFrame:
-        first = self.runs.iloc[0]
-        own = table[(table.model == first.model) & (table.variant == first.variant)]
-        return own.merge(self.tasks, on="task", suffixes=("", "_of_task"))
-
-    @cached_property
-    def grid(self) -> pd.DataFrame:
-        return self.first_model(cells(self.runs))
-
-    @cached_property
-    def levels(self) -> pd.DataFrame:
-        return self.first_model(self.thresholds)
-
-    @cached_property
-    def in_region(self) -> pd.DataFrame:
-        bound = self.grid[["majority_bound", "consensus_bound"]].max(axis=1)
-        return self.grid[self.grid.capacity < bound]
-
-    @cached_property
-    def correlations(self) -> pd.DataFrame:
-        """Spearman's, for each task that some networks fail. All solved networks rank alike."""
-        sizes = ["capacity", "depth", "width"]
-        capped = self.grid.assign(score=self.grid.test_accuracy.clip(upper=SOLVED))
-        each = [
-            own[[*sizes, "score"]].corr("spearman").score[sizes]
-            for _, own in capped.groupby("task")
-        ]
-        return pd.DataFrame(each, columns=sizes).dropna()
-
-    @cached_property
-    def equal_capacity(self) -> pd.DataFrame:
-        """For each two networks of one task and capacity: whether each solves it."""
-        groups = self.grid.sort_values("depth").groupby(["task", "capacity"]).test_accuracy
-        pairs = [pair for _, scores in groups for pair in combinations(scores >= SOLVED, 2)]
-        return pd.DataFrame(pairs, columns=["shallow", "deep"], dtype=bool)
+class Claim:
+    source: str  # "paper" or "ours"
+    text: str
+    rule: str
+    judge: Judge
 
 
-CLAIMS: list[tuple[str, str, str, Callable[[Evidence], Finding]]] = []
+class Claims(list[Claim]):
+    def add(self, source: str, text: str, rule: str) -> Callable[[Judge], Judge]:
+        def register(judge: Judge) -> Judge:
+            self.append(Claim(source, text, rule, judge))
+            return judge
+
+        return register
 
 
-def claim(source: str, text: str, rule: str) -> Callable:
-    return lambda judge: CLAIMS.append((source, text, rule, judge))
+def claim_table(claims: Iterable[Claim], tables: Tables) -> pd.DataFrame:
+    rows = []
+    for claim in claims:
+        measured, holds = claim.judge(tables) or ("This grid does not test it", None)
+        verdict = "not tested" if holds is None else "supported" if holds else "not supported"
+        rows.append((claim.source, claim.text, measured, verdict, claim.rule))
+    return pd.DataFrame(rows, columns=["source", "claim", "measured", "verdict", "supported_if"])
 
 
 def solved_tasks(scores: pd.Series) -> str:
@@ -74,195 +43,5 @@ def solved_tasks(scores: pd.Series) -> str:
     return f"{solved} of {len(scores)} tasks reach 99%; the lowest is {scores.min():.1%}"
 
 
-@claim(
-    "paper",
-    "Large enough networks solve nearly every task",
-    "the best network by validation reaches 99% on 9 tasks in 10",
-)
-def large_networks(evidence: Evidence) -> Finding:
-    best = evidence.levels.accuracy_best.dropna()
-    return (solved_tasks(best), (best >= SOLVED).mean() >= 0.9) if len(best) else None
-
-
-@claim(
-    "paper",
-    "Anonymous networks cannot distinguish graphs of more than three nodes",
-    "no anonymous network reaches 99% on a task with several classes",
-)
-def anonymous_networks(evidence: Evidence) -> Finding:
-    several = evidence.tasks.task[evidence.tasks.classes > 1]
-    scores = split_controls(evidence.controls)["anonymous"].test_accuracy.reindex(several).dropna()
-    return (f"Without ids, {solved_tasks(scores)}", scores.max() < SOLVED) if len(scores) else None
-
-
-@claim(
-    "paper",
-    "Accuracy correlates strongly with capacity",
-    "the median rank correlation within a task is at least 0.7",
-)
-def correlation(evidence: Evidence) -> Finding:
-    values = evidence.correlations.capacity
-    text = f"Median rank correlation {values.median():.2f} over {len(values)} tasks"
-    return (text, values.median() >= 0.7) if len(values) else None
-
-
-@claim(
-    "paper",
-    "Depth or width alone does not explain accuracy",
-    "capacity has a higher median rank correlation than both",
-)
-def not_depth_or_width(evidence: Evidence) -> Finding:
-    median = evidence.correlations.median()
-    text = ", ".join(f"{size} {value:.2f}" for size, value in median.items())
-    holds = median.capacity > max(median.depth, median.width)
-    return (f"Median rank correlation: {text}", holds) if len(evidence.correlations) else None
-
-
-@claim(
-    "paper",
-    "What a wide, shallow network cannot solve, a deep one of equal capacity mostly cannot",
-    "the deeper one also fails in more than half of such pairs",
-)
-def deep_fails_too(evidence: Evidence) -> Finding:
-    deep = evidence.equal_capacity.query("not shallow").deep
-    text = f"The deeper one also fails in {(~deep).sum()} of {len(deep)} pairs"
-    return (text, deep.mean() < 0.5) if len(deep) else None
-
-
-@claim(
-    "paper",
-    "At equal capacity, only a short receptive field makes a difference",
-    "where just one of a pair reaches 99%, it is always the deeper",
-)
-def only_receptive_field(evidence: Evidence) -> Finding:
-    shallow = evidence.equal_capacity.query("shallow != deep").shallow
-    text = f"Where just one reaches 99%, it is the wider in {shallow.sum()} of {len(shallow)} pairs"
-    return (text, not shallow.any()) if len(shallow) else None
-
-
-@claim(
-    "paper",
-    "More nodes need more capacity",
-    "in each family the capacity for 99% never falls, and rises overall",
-)
-def grows_with_nodes(evidence: Evidence) -> Finding:
-    built_in = evidence.levels.query("family != 'own'").sort_values("nodes")
-    series = {
-        family: own.capacity_99.astype(float).fillna(float("inf"))
-        for family, own in built_in.groupby("family")
-        if len(own) > 1
-    }
-    text = "; ".join(f"{family}s {listed(values)}" for family, values in series.items())
-    holds = all(it.is_monotonic_increasing and it.iloc[-1] > it.iloc[0] for it in series.values())
-    return (f"For 99%: {text}", holds) if series else None
-
-
-@claim(
-    "paper",
-    "Capacities 4, 8, 24 and 112 reach 99% on graphs of 6, 8, 10 and 12 nodes",
-    "ours are no larger",
-)
-def paper_thresholds(evidence: Evidence) -> Finding:
-    grid = evidence.grid
-    tested = grid.task[grid.capacity == grid.task.map(PAPER_THRESHOLDS)]
-    levels = evidence.levels[evidence.levels.task.isin(tested)].sort_values("nodes")
-    ours = levels.capacity_99.astype(float).fillna(float("inf"))
-    holds = (ours <= levels.task.map(PAPER_THRESHOLDS)).all()
-    return (f"{listed(ours)} on {listed(levels.nodes)} nodes", holds) if len(levels) else None
-
-
-@claim(
-    "paper",
-    "Networks inside the bounds' regions consistently do poorly",
-    "none of them reaches 90%",
-)
-def regions(evidence: Evidence) -> Finding:
-    inside = evidence.in_region
-    if inside.empty:
-        return None
-    best, well = (
-        inside.loc[inside.test_accuracy.idxmax()],
-        (inside.test_accuracy >= DOES_WELL).sum(),
-    )
-    return (
-        f"{well} of {len(inside)} reach 90%; the best has {best.test_accuracy:.1%} on {best.task} "
-        f"at capacity {best.capacity:g}",
-        well == 0,
-    )
-
-
-@claim(
-    "paper",
-    "Accuracy closely matches the consensus bound",
-    "the median capacity for 50% or for 99% is within a factor 2 of it",
-)
-def matches_consensus(evidence: Evidence) -> Finding:
-    levels = evidence.levels.query("consensus_bound > 0")
-    half, full = (
-        (
-            levels[f"capacity_{level}"].astype(float).fillna(float("inf")) / levels.consensus_bound
-        ).median()
-        for level in (50, 99)
-    )
-    text = f"Median capacity over bound: {half:.1f} for 50%, {full:.1f} for 99%"
-    return (text, 0.5 <= half <= 2 or 0.5 <= full <= 2) if len(levels) else None
-
-
-@claim(
-    "paper",
-    "Failure inside the regions is not one of generalisation",
-    "no failing network there is 10 points better on training graphs",
-)
-def not_generalisation(evidence: Evidence) -> Finding:
-    failing = evidence.in_region.query(f"test_accuracy < {DOES_WELL}")
-    gap = 100 * (failing.train_accuracy - failing.test_accuracy)
-    text = f"Training minus test accuracy: mean {gap.mean():.1f} points, at most {gap.max():.1f}"
-    return (text, gap.max() < 10) if len(gap) else None
-
-
-@claim("ours", "A sum readout escapes the bound", "with the bridge deleted, most tasks reach 99%")
-def bridge_is_not_needed(evidence: Evidence) -> Finding:
-    scores = split_controls(evidence.controls)["bridgeless"].test_accuracy
-    return (
-        (f"At capacity 0, {solved_tasks(scores)}", (scores >= SOLVED).mean() > 0.5)
-        if len(scores)
-        else None
-    )
-
-
-@claim(
-    "ours",
-    "With node readouts and real bits, networks come close to the ceiling",
-    "mean node accuracy is always at least 97% of it",
-)
-def ceiling_is_tight(evidence: Evidence) -> Finding:
-    share = (evidence.ceiling.node_accuracy / evidence.ceiling.node_ceiling).dropna()
-    if share.empty:
-        return None
-    text = f"{len(share)} networks reach {share.min():.1%} to {share.max():.1%} of their ceiling"
-    return text, share.min() >= 0.97
-
-
-@claim(
-    "ours",
-    "Our recipe does better than the textbook's",
-    "its mean accuracy on the same cells is higher",
-)
-def recipe_matters(evidence: Evidence) -> Finding:
-    parts = split_controls(evidence.controls)
-    ours, textbook = parts["ours"].test_accuracy.align(parts["textbook"].test_accuracy, "inner")
-    text = f"{ours.mean():.1%} against {textbook.mean():.1%}, over {len(ours)} small cells"
-    return (text, ours.mean() > textbook.mean()) if len(ours) else None
-
-
-def listed(values: pd.Series) -> str:
+def listed(values: Iterable[float]) -> str:
     return ", ".join(f"{value:g}".replace("inf", "none") for value in values)
-
-
-def claim_table(evidence: Evidence) -> pd.DataFrame:
-    rows = []
-    for source, text, rule, judge in CLAIMS:
-        measured, holds = judge(evidence) or ("This grid does not test it", None)
-        verdict = "not tested" if holds is None else "supported" if holds else "not supported"
-        rows.append((source, text, measured, verdict, rule))
-    return pd.DataFrame(rows, columns=["source", "claim", "measured", "verdict", "supported_if"])

@@ -1,5 +1,6 @@
 """One look for all figures, readable in grey and by colour-blind readers."""
 
+import textwrap
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +30,12 @@ def panels(count: int, columns: int, width: float, height: float) -> tuple[Figur
     for spare in axes[count:]:
         spare.remove()
     return figure, axes[:count]
+
+
+def wrapped(text: str, inches: float) -> str:
+    """A title that fits this width. Of a very long one, the start and the end are kept."""
+    lines = textwrap.wrap(text, max(16, int(12 * inches)))
+    return "\n".join(lines if len(lines) <= 4 else [*lines[:2], "…", *lines[-2:]])
 
 
 def notice(text: str) -> Figure:

@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from gnncap.report.claims import Evidence
+from gnncap.report.claims import Tables
 from gnncap.report.tables import SEED_RULE, model_labels
 
 TEMPLATE = """\
@@ -48,11 +48,11 @@ GLUINGS = {
 }
 
 
-def summary_text(claims: pd.DataFrame, evidence: Evidence) -> str:
-    runs = evidence.runs
+def summary_text(claims: pd.DataFrame, tables: Tables) -> str:
+    runs = tables["runs"]
     return TEMPLATE.format(
         networks=len(runs),
-        tasks=len(evidence.tasks),
+        tasks=len(tables["tasks"]),
         diverged=(runs.status == "diverged").sum(),
         model=as_text(model_labels(runs).iloc[0]),
         seed_rule=SEED_RULE,

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from gnncap._support.files import write_text
-from gnncap.training.record import COLUMNS, load_result
+from gnncap.training.record import COLUMNS, RECORD, load_result
 
 SEED_RULE = "median over seeds"
 SOLVED = 0.99
@@ -18,13 +19,15 @@ def write_table(path: Path, table: pd.DataFrame) -> None:
 
 
 def read_table(path: Path) -> pd.DataFrame:
-    text = dict.fromkeys(["task", "variant"], str)
+    text = dict.fromkeys(["task", "variant", "split"], str)
     table = pd.read_csv(path, dtype=text, keep_default_na=False, na_values="")
     return table.fillna(dict.fromkeys(text, ""))
 
 
-def run_table(records: Iterable[Path]) -> pd.DataFrame:
-    return pd.DataFrame([load_result(path).as_dict() for path in records], columns=COLUMNS)
+def run_table(runs: Iterable[tuple[Path, dict[str, Any]]]) -> pd.DataFrame:
+    """From each run's folder, and the columns that its study adds."""
+    rows = [load_result(folder / RECORD).as_dict() | own for folder, own in runs]
+    return pd.DataFrame(rows, columns=None if rows else COLUMNS)
 
 
 def cells(runs: pd.DataFrame) -> pd.DataFrame:

@@ -1,20 +1,19 @@
 """All that the theory says about one task, and its verdict on an architecture."""
 
 from dataclasses import dataclass, field
-from os import PathLike, fspath
 from typing import Any
 
-from gnncap._support.errors import require_choice
+import numpy as np
+
+from gnncap._support.errors import require
+from gnncap._support.settings import typed
 from gnncap.tasks.task import Task
-from gnncap.tasks.universe import Universe
-from gnncap.theory.capacities import Architecture
-from gnncap.theory.ceilings import ceiling
+from gnncap.tasks.universe import Outline, Universe
+from gnncap.theory.capacities import Architecture, Capacity
+from gnncap.theory.ceilings import NodeReadout, ReadoutName, ceiling
 from gnncap.theory.complexity import expected_symbols, worst_case_symbols
-from gnncap.theory.counts import class_count
 from gnncap.theory.laws import Law
 from gnncap.theory.theorems import Bound, theorem_3_2, theorem_3_3, theorem_3_4
-
-READOUTS = ("sum", "majority", "consensus")
 
 
 @dataclass(frozen=True)
@@ -34,6 +33,7 @@ class Bounds:
 
     task: str
     gluing: str
+    bridges: int
     half_nodes: int
     halves: int
     classes: int
@@ -42,76 +42,87 @@ class Bounds:
     worst_both: int
     expected_one: float
     expected_both: float
+    exact: bool  # if not, a half has one label with two others, and the four are upper bounds
     theorems: dict[str, Bound]
-    law: Law | None = field(repr=False)
+    answers: int | Law = field(repr=False)
 
-    def ceiling(self, symbols_each_way: int, readout: str = "node") -> float:
+    @classmethod
+    def of(cls, task: Task, alphabet: int = 2) -> "Bounds":
+        if task.family and task.edge_probability is None and task.bridges == 1:
+            return cls.outlined(task, Outline.of(task), None, alphabet)
+        return cls.of_universe(Universe.of(task), alphabet)
+
+    @classmethod
+    def of_universe(cls, universe: Universe, alphabet: int = 2) -> "Bounds":
+        return cls.outlined(universe.task, universe.outline, universe, alphabet)
+
+    @classmethod
+    def outlined(
+        cls, task: Task, outline: Outline, universe: Universe | None, alphabet: int
+    ) -> "Bounds":
+        halves = outline.halves if universe is None or universe.law is None else universe.law
+        answers = halves if universe is None else universe.answers
+        worst = worst_case_symbols(outline.halves, alphabet)
+        expected = expected_symbols(halves, alphabet)
+        return cls(
+            task=task.label,
+            gluing=task.gluing,
+            bridges=task.bridges,
+            half_nodes=outline.half_nodes,
+            halves=outline.halves,
+            classes=outline.classes,
+            alphabet=alphabet,
+            worst_one=worst,
+            worst_both=2 * worst,
+            expected_one=expected,
+            expected_both=2 * expected,
+            exact=np.array_equal(answers, halves),
+            theorems=theorems_for(task, outline.half_nodes, alphabet),
+            answers=answers,
+        )
+
+    @typed
+    def ceiling(
+        self, symbols_each_way: int, readout: NodeReadout = "node", right_nodes: int | None = None
+    ) -> float:
+        """The best accuracy; with `right_nodes`, the best chance that so many nodes are right."""
+        require(symbols_each_way >= 0, f"the symbols cannot be negative, got {symbols_each_way}")
         transcripts = self.alphabet ** min(symbols_each_way, self.worst_one)
-        halves = self.halves if self.law is None else self.law
-        return ceiling(halves, transcripts, readout, self.half_nodes)
+        return ceiling(self.answers, transcripts, readout, self.half_nodes, right_nodes)
 
-    def verdict(self, architecture: Architecture, readout: str) -> Verdict:
-        require_choice("readout", readout, READOUTS)
-        capacity = architecture.capacity()
+    @typed
+    def verdict(
+        self,
+        architecture: Architecture | Capacity,
+        readout: ReadoutName,
+        right_nodes: int | None = None,
+    ) -> Verdict:
+        """On a network's sizes, or on its capacity across this task's cut."""
+        capacity = architecture
+        if isinstance(capacity, Architecture):
+            capacity = capacity.capacity(self.bridges)
         if readout == "sum":
             return Verdict(readout, self.alphabet, capacity.as_printed, None, "no bound applies")
-        best = self.ceiling(int(capacity.one_way), readout)
+        best = self.ceiling(int(capacity.one_way), readout, right_nodes)
         verdict = "ruled out" if best < 1 else "not ruled out"
         return Verdict(readout, self.alphabet, capacity.as_printed, best, verdict)
 
     def as_dict(self) -> dict[str, Any]:
-        theorems = {name: bound._asdict() for name, bound in self.theorems.items()}
-        return {key: value for key, value in vars(self).items() if key != "law"} | {
-            "theorems": theorems
-        }
+        shown = {key: value for key, value in vars(self).items() if key != "answers"}
+        return shown | {"theorems": {name: it._asdict() for name, it in self.theorems.items()}}
 
 
-def bounds(
-    task: str | PathLike[str],
-    gluing: str = "fixed",
-    edge_probability: float | None = None,
-    alphabet: int = 2,
-) -> Bounds:
-    """Class counts, exact complexities and the paper's bounds. Uniform halves need no enumeration.
-
-    >>> result = bounds("graph8")
-    >>> result.halves, result.classes, result.worst_both, round(result.ceiling(2), 3)
-    (6, 21, 6, 0.667)
-    """
-    named = Task(fspath(task), gluing, edge_probability)
-    if edge_probability is None:
-        return bounds_of(named, *named.size(), None, alphabet)
-    universe = Universe.of(named)
-    return bounds_of(named, len(universe.halves), universe.half_nodes, universe.law, alphabet)
-
-
-def bounds_of(task: Task, halves: int, nodes: int, law: Law | None, alphabet: int = 2) -> Bounds:
-    worst = worst_case_symbols(halves, alphabet)
-    expected = expected_symbols(halves if law is None else law, alphabet)
-    theorems = {}
+def theorems_for(task: Task, nodes: int, alphabet: int) -> dict[str, Bound]:
     if task.family == "graph":
         chance = task.edge_probability or 0.5
-        theorems = {
+        return {
             "3.2": theorem_3_2(nodes, alphabet),
             "3.3 as printed": theorem_3_3(nodes, chance, alphabet, as_printed=True),
             "3.3 repaired": theorem_3_3(nodes, chance, alphabet),
         }
-    elif task.family == "tree":
-        theorems = {
+    if task.family == "tree":
+        return {
             "3.4 as printed": theorem_3_4(nodes, alphabet, as_printed=True),
             "3.4 repaired": theorem_3_4(nodes, alphabet),
         }
-    return Bounds(
-        task=task.label,
-        gluing=task.gluing,
-        half_nodes=nodes,
-        halves=halves,
-        classes=class_count(halves),
-        alphabet=alphabet,
-        worst_one=worst,
-        worst_both=2 * worst,
-        expected_one=expected,
-        expected_both=2 * expected,
-        theorems=theorems,
-        law=law,
-    )
+    return {}

@@ -2,16 +2,18 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Literal, get_args
 
 import numpy as np
 
-from gnncap._support.errors import require_range
 from gnncap._support.files import load_arrays, reading, save_arrays
+from gnncap._support.settings import setting
 from gnncap.graphs._bits import number
 from gnncap.graphs._nauty import canonical
 from gnncap.tasks.universe import Samples, Universe
 
-SPLITS = ("train", "validation", "test")
+Split = Literal["train", "validation", "test"]
+SPLITS = get_args(Split)
 MAX_STORED = 2_000_000
 MAX_EVALUATED = 20_000
 MAX_SEED = 2**32 - 1
@@ -19,14 +21,13 @@ MAX_SEED = 2**32 - 1
 
 @dataclass(frozen=True)
 class Sampling:
-    seed: int = 0
-    graphs_per_class: int = 30
-    min_graphs: int = 10_000
+    """How many graphs a data set has, and which."""
 
-    def __post_init__(self) -> None:
-        require_range("seed", self.seed, 0, MAX_SEED)
-        require_range("graphs_per_class", self.graphs_per_class, 0, MAX_STORED)
-        require_range("min_graphs", self.min_graphs, 20, MAX_STORED)
+    seed: int = setting(0, "Seed of the data set.", keyword="data_seed", ge=0, le=MAX_SEED)
+    graphs_per_class: int = setting(
+        30, "Size of the data set, for each class.", ge=0, le=MAX_STORED
+    )
+    min_graphs: int = setting(10_000, "The least size of a data set.", ge=20, le=MAX_STORED)
 
     def size(self, classes: int) -> int:
         return max(self.min_graphs, self.graphs_per_class * classes)
@@ -85,13 +86,12 @@ class Dataset:
         with reading(path, "data set"):
             header, arrays = load_arrays(path, "data set")
             universe = Universe.restored(header, arrays)
-            splits = [
-                Samples(arrays[f"{split}_pairs"].astype(np.int32), arrays[f"{split}_ids"])
-                for split in SPLITS
-            ]
-            for samples in splits:  # the kernels index with these unchecked
-                inside = samples.pairs.min() >= 0 and samples.pairs.max() < len(universe.halves)
-                shaped = samples.ids.shape == (len(samples), universe.nodes)
-                if not (inside and shaped and samples.ids.max() < universe.nodes):
-                    raise ValueError
+            splits = []
+            for split in SPLITS:
+                pairs, ids = arrays[f"{split}_pairs"], arrays[f"{split}_ids"]
+                inside = pairs.min() >= 0 and pairs.max() < len(universe.halves)
+                shaped = ids.shape == (len(pairs), universe.nodes)
+                if not (inside and shaped and ids.max() < universe.nodes):
+                    raise ValueError  # the kernels index with these unchecked
+                splits.append(universe.labelled(pairs, ids))
             return cls(universe, Sampling(**header["sampling"]), *splits)

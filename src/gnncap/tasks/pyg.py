@@ -1,16 +1,17 @@
 """A task as a torch-geometric data set."""
 
 from collections.abc import Callable
-from os import PathLike, fspath
 
 import numpy as np
 import torch
 from torch_geometric.data import Data
 from torch_geometric.data import Dataset as PygDataset
 
-from gnncap._support.errors import require_choice
+from gnncap._support.errors import require
+from gnncap._support.settings import check, check_settings, settings_of
 from gnncap.graphs.graph_list import adjacency_matrices
-from gnncap.tasks.dataset import SPLITS, Dataset, Sampling
+from gnncap.tasks.dataset import Dataset, Sampling, Split
+from gnncap.tasks.keywords import Location, task_of
 from gnncap.tasks.task import Task
 from gnncap.tasks.universe import Universe
 
@@ -28,17 +29,22 @@ class TaskDataset(PygDataset):
 
     def __init__(
         self,
-        task: str | PathLike[str],
-        split: str = "train",
+        task: Location,
+        split: Split = "train",
         transform: Callable[[Data], Data] | None = None,
-        gluing: str = "fixed",
-        edge_probability: float | None = None,
+        gluing: str = Task.gluing,
+        edge_probability: float | None = Task.edge_probability,
+        bridges: int = Task.bridges,
         **sampling: int,
     ) -> None:
         super().__init__(transform=transform)
-        require_choice("split", split, SPLITS)
-        self.universe = Universe.of(Task(fspath(task), gluing, edge_probability))
-        samples = getattr(Dataset.draw(self.universe, Sampling(**sampling)), split)
+        require(transform is None or callable(transform), f"{transform!r} is not a transform")
+        if "data_seed" in sampling:  # as `train` calls it
+            sampling["seed"] = sampling.pop("data_seed")
+        drawn = Sampling(**check_settings(settings_of(Sampling), sampling))
+        named = task_of(task, gluing=gluing, edge_probability=edge_probability, bridges=bridges)
+        self.universe = Universe.of(named)
+        samples = getattr(Dataset.draw(self.universe, drawn), check("split", split, Split))
         self.rows, self.labels = self.universe.graphs(samples), samples.labels
         self.side = np.arange(self.universe.nodes) // self.universe.half_nodes
 

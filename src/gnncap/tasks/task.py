@@ -1,13 +1,14 @@
 """What names a task, and where its halves come from."""
 
 import re
-from dataclasses import dataclass
-from os import fspath
+from dataclasses import MISSING, dataclass
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
-from gnncap._support.errors import InputError, require, require_choice
+from gnncap._support.errors import InputError, require
+from gnncap._support.settings import setting
 from gnncap.graphs import Rows
 from gnncap.graphs._bits import eccentricities
 from gnncap.graphs._grow import rooted_everywhere
@@ -15,37 +16,39 @@ from gnncap.graphs._nauty import canonical
 from gnncap.graphs.enumeration import MAX_NODES, enumerate_graphs
 from gnncap.graphs.gluing import MAX_HALF_NODES, rooted_at_centre
 from gnncap.graphs.graph6 import read_graphs
-from gnncap.theory import counts
+from gnncap.theory.counts import MAX_NODES as MAX_COUNTED_NODES
+from gnncap.theory.counts import half_count
 
-GLUINGS = ("fixed", "any")
 BUILT_IN = re.compile(r"(graph|tree)([0-9]{1,9})", re.IGNORECASE)
+MAX_BRIDGED_HALVES = 2_000  # with several bridges, nauty labels every pair of them
 
 
 @dataclass(frozen=True)
 class Task:
-    """`name` is a family with the whole graph's node count, as in "tree12", or a file of halves.
+    """Naming the isomorphism class of a graph that is glued from two halves."""
 
-    With `edge_probability` the halves follow G(v, p); without it they are uniform over classes.
-    """
-
-    name: str
-    gluing: str = "fixed"
-    edge_probability: float | None = None
+    name: str = setting(
+        MISSING,
+        "A family and the whole graph's node count, as in graph8 or tree12, or a file of halves.",
+        keyword="task",
+    )
+    gluing: Literal["fixed", "any"] = setting(
+        "fixed", "Where bridges attach: at the most central nodes of each half, or at any."
+    )
+    edge_probability: float | None = setting(
+        None, "Draw halves from G(v, p) with this p, and not uniformly over classes.", gt=0, lt=1
+    )
+    bridges: int = setting(
+        1, "Edges between the halves, at most one for each node of a half.", ge=1, le=MAX_HALF_NODES
+    )
 
     def __post_init__(self) -> None:
-        name = fspath(self.name)
-        if match := BUILT_IN.fullmatch(name.strip()):
-            nodes, most = int(match[2]), 2 * counts.MAX_NODES
+        if match := BUILT_IN.fullmatch(self.name.strip()):
+            name, nodes, most = self.name, int(match[2]), 2 * MAX_COUNTED_NODES
             require(nodes % 2 == 0, f"{name}: the node count must be even, for two equal halves")
             require(2 <= nodes <= most, f"{name}: the node count must be from 2 to {most}")
-            name = f"{match[1].lower()}{nodes}"
-        object.__setattr__(self, "name", name)
-        require_choice("gluing", self.gluing, GLUINGS)
-        chance = self.edge_probability
-        require(
-            chance is None or 0 < chance < 1,
-            f"edge_probability must lie between 0 and 1, got {chance}",
-        )
+            object.__setattr__(self, "name", f"{match[1].lower()}{nodes}")
+            self.require_room(nodes // 2)
 
     @property
     def family(self) -> str | None:
@@ -54,39 +57,59 @@ class Task:
         return match[1] if match else None
 
     @property
-    def rooted(self) -> bool:
-        return self.gluing == "any"
+    def half_nodes(self) -> int:
+        """Of a built-in task."""
+        return int(self.name.removeprefix(self.family or "")) // 2
+
+    @property
+    def free_roots(self) -> int:
+        """The endpoints that are drawn with a half, and so are part of its class."""
+        return self.bridges if self.gluing == "any" else 0
 
     @property
     def label(self) -> str:
         """The name in paths, tables and figures: plain text wherever it is written."""
         return re.sub(r"^\W|[^\w.-]", "_", Path(self.name).name, flags=re.ASCII)
 
-    def size(self) -> tuple[int, int]:
-        """The number of halves and the nodes of one, counted without enumeration if built in."""
-        if self.family is None:
-            count, nodes = self.halves().shape
-            return count, nodes
-        nodes = int(self.name.removeprefix(self.family)) // 2
-        return counts.half_count(self.family, nodes, self.rooted), nodes
+    def counted_halves(self) -> int:
+        """Of a built-in task, with no enumeration. Past one free root it is a lower bound."""
+        assert self.family
+        return half_count(self.family, self.half_nodes, self.free_roots > 0)
+
+    def require_room(self, half_nodes: int) -> None:
+        require(
+            self.bridges <= half_nodes,
+            f"{self.name}: {self.bridges} bridges, but a half has only {half_nodes} nodes",
+        )
+
+    def require_few(self, halves: int) -> None:
+        require(
+            self.bridges == 1 or halves <= MAX_BRIDGED_HALVES,
+            f"{self.name} has at least {halves:,} halves; with several bridges the limit is "
+            f"{MAX_BRIDGED_HALVES:,}",
+        )
 
     def require_enumerable(self) -> None:
         if self.family is not None:
-            most = 2 * MAX_NODES[self.family, self.rooted]
+            most = MAX_NODES[self.family, self.free_roots > 0]
             require(
-                int(self.name.removeprefix(self.family)) <= most,
+                self.half_nodes <= most,
                 f"{self.name} has too many halves to enumerate; with {self.gluing} gluing the "
-                f"limit is {self.family}{most}",
+                f"limit is {self.family}{2 * most}",
             )
+            self.require_few(self.counted_halves())
 
     def halves(self) -> Rows:
-        """One graph for each class, with the bridge's endpoint as node 0."""
+        """One graph for each class, with the bridges' endpoints as its first nodes."""
         self.require_enumerable()
-        if self.family is None:
-            graphs = read_halves(self.name)
-        else:
-            graphs = enumerate_graphs(self.family, self.size()[1])
-        return rooted_everywhere(graphs) if self.rooted else rooted_at_centre(graphs)
+        family = self.family
+        graphs = enumerate_graphs(family, self.half_nodes) if family else read_halves(self.name)
+        self.require_room(graphs.shape[1])
+        self.require_few(len(graphs))
+        for roots in range(self.free_roots):
+            graphs = rooted_everywhere(graphs, roots)
+            self.require_few(len(graphs))
+        return graphs if self.free_roots else rooted_at_centre(graphs, self.bridges)
 
 
 def read_halves(path: str) -> Rows:

@@ -3,16 +3,19 @@
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gnncap._support.files import Arrays, load_arrays, reading, save_arrays
+from gnncap._support.sources import digest
 from gnncap.graphs import Rows
 from gnncap.graphs._bits import relabel
-from gnncap.graphs.gluing import glue, pair_class
+from gnncap.graphs.gluing import glue
+from gnncap.tasks.cut import Cut
 from gnncap.tasks.task import Task
+from gnncap.theory.ceilings import answer_law
 from gnncap.theory.counts import class_count
 from gnncap.theory.laws import Law, random_graph_law
 
@@ -23,16 +26,30 @@ class Samples:
 
     pairs: NDArray[np.int32]  # [samples, 2]: Alice's half, then Bob's
     ids: NDArray[np.uint8]  # [samples, nodes]: Alice's are a permutation of 0 … v-1, Bob's follow
+    labels: NDArray[np.int64]
 
     def __len__(self) -> int:
         return len(self.pairs)
 
     def __getitem__(self, index: slice | np.ndarray) -> "Samples":
-        return Samples(self.pairs[index], self.ids[index])
+        return Samples(self.pairs[index], self.ids[index], self.labels[index])
 
-    @cached_property
-    def labels(self) -> NDArray[np.int64]:
-        return pair_class(self.pairs)
+
+class Outline(NamedTuple):
+    """What planning needs to know of a task."""
+
+    halves: int
+    half_nodes: int
+    classes: int
+    content: str  # differs whenever a file's halves do; a built-in task's follow from its name
+
+    @classmethod
+    def of(cls, task: Task) -> "Outline":
+        """With no enumeration where a formula gives the counts."""
+        if task.family is None or task.bridges > 1:
+            return Universe.of(task).outline
+        halves = task.counted_halves()
+        return cls(halves, task.half_nodes, class_count(halves), task.name)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +61,12 @@ class Universe:
     @classmethod
     def of(cls, task: Task) -> "Universe":
         halves, chance = task.halves(), task.edge_probability
-        law = None if chance is None else random_graph_law(halves, chance, task.rooted)
+        law = None if chance is None else random_graph_law(halves, chance, task.free_roots)
         return cls(task, halves, law)
+
+    @cached_property
+    def cut(self) -> Cut:
+        return Cut.of(self.halves, self.task.bridges)
 
     @property
     def half_nodes(self) -> int:
@@ -57,29 +78,44 @@ class Universe:
 
     @property
     def classes(self) -> int:
-        return class_count(len(self.halves))
+        return self.cut.classes
+
+    @property
+    def outline(self) -> Outline:
+        content = self.task.name if self.task.family else digest(self.halves.tobytes())
+        return Outline(len(self.halves), self.half_nodes, self.classes, content)
+
+    @cached_property
+    def answers(self) -> int | Law:
+        """The labels that one side cannot choose between: their number, or else their law."""
+        count, table = len(self.halves), self.cut.table
+        if table is None or (np.diff(np.sort(table)) > 0).all():
+            return count if self.law is None else self.law
+        return answer_law(table, np.full(count, 1 / count) if self.law is None else self.law)
+
+    def labelled(self, pairs: np.ndarray, ids: NDArray[np.uint8]) -> Samples:
+        return Samples(pairs.astype(np.int32), ids, self.cut.labels(pairs))
 
     def sample(self, count: int, rng: np.random.Generator) -> Samples:
         """Independent halves. Sorting the sides would tell each one about the other."""
         pairs = rng.choice(len(self.halves), (count, 2), p=self.law)
-        return self.with_ids(pairs, rng)
+        return self.labelled(pairs, self.draw_ids(count, rng))
 
-    def with_ids(self, pairs: np.ndarray, rng: np.random.Generator) -> Samples:
+    def draw_ids(self, count: int, rng: np.random.Generator) -> NDArray[np.uint8]:
         ordered = np.arange(self.nodes, dtype=np.uint8).reshape(2, -1)
-        ids = rng.permuted(np.tile(ordered, (len(pairs), 1, 1)), axis=2)
-        return Samples(pairs.astype(np.int32), ids.reshape(len(pairs), self.nodes))
+        return rng.permuted(np.tile(ordered, (count, 1, 1)), axis=2).reshape(count, self.nodes)
 
     def grids(self, repeats: int, rng: np.random.Generator) -> Samples:
         """Complete k × k grids: one labelled half of each class on each side, in every pairing."""
         count, half = self.halves.shape
-        ids = self.with_ids(np.zeros((repeats * count, 2)), rng).ids.reshape(repeats, count, -1)
+        ids = self.draw_ids(repeats * count, rng).reshape(repeats, count, -1)
         repeat, alice, bob = np.indices((repeats, count, count)).reshape(3, -1)
-        pairs = np.stack([alice, bob], axis=1).astype(np.int32)
-        return Samples(pairs, np.hstack([ids[repeat, alice, :half], ids[repeat, bob, half:]]))
+        paired = np.hstack([ids[repeat, alice, :half], ids[repeat, bob, half:]])
+        return self.labelled(np.stack([alice, bob], axis=1), paired)
 
-    def graphs(self, samples: Samples, bridge: bool = True) -> Rows:
+    def graphs(self, samples: Samples) -> Rows:
         """The glued graphs, with each node numbered by its id."""
-        return relabel(glue(self.halves[samples.pairs], bridge), samples.ids)
+        return relabel(glue(self.halves[samples.pairs], self.task.bridges), samples.ids)
 
     def stored(self) -> tuple[dict[str, Any], Arrays]:
         """The header and arrays that let a file stand alone, with its own class numbers."""

@@ -1,15 +1,16 @@
 """Communication capacity (Lemma 2.1): the symbols that can cross a cut in one forward pass."""
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gnncap._support.errors import require
+from gnncap._support.settings import typed
 from gnncap.graphs.convert import plain
 
-Sizes = int | Sequence[int]
+Sizes = int | tuple[int, ...]
 Nodes = Collection[Hashable]
 
 
@@ -17,6 +18,11 @@ class Capacity(NamedTuple):
     one_way: float  # what one side can hear; the ceilings use this
     as_printed: float  # the paper's figure: edges in both directions, the global state once
     two_way: float  # a rigorous total, since the global state can inform both sides
+
+    @classmethod
+    def of(cls, edges: int, shared: int) -> "Capacity":
+        """From the symbols that the cut's edges carry in one direction, and the global state's."""
+        return cls(edges + shared, 2 * edges + shared, 2 * (edges + shared))
 
 
 @dataclass(frozen=True)
@@ -28,24 +34,30 @@ class Architecture:
     global_sizes: tuple[int, ...]
 
     @classmethod
+    @typed
     def of(
         cls, depth: int, width: Sizes, message_size: Sizes | None = None, global_size: Sizes = 0
     ) -> "Architecture":
         """Each size is one number for all layers or one for each. Messages default to the width."""
         require(depth >= 0, f"depth cannot be negative, got {depth}")
-
-        def each_layer(name: str, sizes: Sizes) -> tuple[int, ...]:
-            listed = tuple(np.atleast_1d(sizes).tolist())
-            require(len(listed) in (1, depth), f"{name} has {len(listed)} sizes for {depth} layers")
-            require(min(listed, default=0) >= 0, f"{name} cannot be negative, got {sizes}")
-            return listed * depth if len(listed) == 1 else listed
-
         return cls(
-            each_layer("width", width),
-            each_layer("message_size", width if message_size is None else message_size),
-            each_layer("global_size", global_size),
+            per_layer("width", width, depth),
+            per_layer("message_size", width if message_size is None else message_size, depth),
+            per_layer("global_size", global_size, depth),
         )
 
+    def narrowed(self) -> "Architecture":
+        """As the built-in networks are: no message is wider than the state that it is made from.
+
+        >>> Architecture.of(depth=2, width=(1, 8)).narrowed().message_sizes
+        (1, 1)
+        """
+        sources = self.widths[:1] + self.widths
+        return replace(
+            self, message_sizes=tuple(map(min, sources, self.widths, self.message_sizes))
+        )
+
+    @typed
     def capacity(self, cut: int = 1, depth: int | None = None) -> Capacity:
         """Over a cut of this many undirected edges, in the first `depth` layers.
 
@@ -53,8 +65,14 @@ class Architecture:
         Capacity(one_way=9, as_printed=15, two_way=18)
         """
         edges = cut * sum(map(min, self.widths[:depth], self.message_sizes[:depth]))
-        shared = sum(self.global_sizes[:depth])
-        return Capacity(edges + shared, 2 * edges + shared, 2 * (edges + shared))
+        return Capacity.of(edges, sum(self.global_sizes[:depth]))
+
+
+def per_layer(name: str, sizes: Sizes, depth: int) -> tuple[int, ...]:
+    listed = (sizes,) if isinstance(sizes, int) else sizes
+    require(len(listed) in (1, depth), f"{name} has {len(listed)} sizes for {depth} layers")
+    require(min(listed, default=0) >= 0, f"{name} cannot be negative, got {sizes}")
+    return listed * depth if len(listed) == 1 else listed
 
 
 def min_cut(graph: Any, alice: Nodes, bob: Nodes) -> int:

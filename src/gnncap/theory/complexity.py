@@ -3,6 +3,7 @@
 from collections import deque
 
 from gnncap._support.errors import require
+from gnncap._support.settings import typed
 from gnncap.theory.laws import Law
 
 
@@ -10,6 +11,7 @@ def require_alphabet(alphabet: int) -> None:
     require(alphabet >= 2, f"the alphabet needs at least 2 symbols, got {alphabet}")
 
 
+@typed
 def worst_case_symbols(halves: int, alphabet: int = 2) -> int:
     """⌈log_s k⌉, in whole numbers.
 
@@ -23,6 +25,7 @@ def worst_case_symbols(halves: int, alphabet: int = 2) -> int:
     return length
 
 
+@typed
 def expected_symbols(halves: int | Law, alphabet: int = 2) -> float:
     """The mean length of an optimal prefix code, for a number of equally likely halves or a law."""
     if not isinstance(halves, int):

@@ -7,12 +7,14 @@ from collections import Counter
 from functools import cache
 from math import factorial, gcd
 
-from gnncap._support.errors import require_choice, require_range
+from gnncap._support.errors import require
+from gnncap._support.settings import typed
 from gnncap.graphs.enumeration import FAMILIES
 
 MAX_NODES = 50
 
 
+@typed
 @cache
 def half_count(family: str, nodes: int, rooted: bool = False) -> int:
     """The number of connected graphs or trees with this many nodes.
@@ -20,11 +22,12 @@ def half_count(family: str, nodes: int, rooted: bool = False) -> int:
     >>> half_count("graph", 6), half_count("tree", 11), half_count("tree", 11, rooted=True)
     (112, 235, 1842)
     """
-    require_choice("family", family, FAMILIES)
-    require_range("nodes", nodes, 1, MAX_NODES)
+    require(family in FAMILIES, f"family must be one of {', '.join(FAMILIES)}, got {family!r}")
+    require(1 <= nodes <= MAX_NODES, f"nodes must be from 1 to {MAX_NODES}, got {nodes}")
     return (connected_graphs if family == "graph" else trees)(nodes, rooted)
 
 
+@typed
 def class_count(halves: int) -> int:
     """The number of unordered pairs of halves."""
     return halves * (halves + 1) // 2

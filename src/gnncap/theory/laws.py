@@ -4,21 +4,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gnncap._support.errors import require
+from gnncap._support.settings import typed
 from gnncap.graphs import Rows
 from gnncap.graphs._nauty import automorphism_counts
 
 Law = NDArray[np.float64]
 
 
-def random_graph_law(halves: Rows, edge_probability: float, rooted: bool = False) -> Law:
-    """The law of G(v, p) conditioned on these classes; if `rooted`, with node 0 as the root.
+@typed
+def random_graph_law(halves: Rows, edge_probability: float, roots: int = 0) -> Law:
+    """The law of G(v, p) conditioned on these classes; the first `roots` nodes keep their places.
 
     A class with e edges weighs (p / (1 - p))^e / |Aut|, so the law is not uniform even at p = ½.
     """
     require(0 < edge_probability < 1, f"p must lie between 0 and 1, got {edge_probability}")
     edges = np.bitwise_count(halves).sum(axis=1) / 2
     odds = np.log(edge_probability) - np.log1p(-edge_probability)
-    logs = edges * odds - np.log(automorphism_counts(halves, rooted))
+    logs = edges * odds - np.log(automorphism_counts(halves, roots))
     weights = np.exp(logs - logs.max())
     return weights / weights.sum()
 
@@ -28,6 +30,7 @@ def class_law(law: Law, pairs: np.ndarray) -> Law:
     return law[pairs].prod(axis=1) * (1 + (pairs[:, 0] != pairs[:, 1]))
 
 
+@typed
 def entropy(law: Law, alphabet: int = 2) -> float:
     """In symbols of the alphabet."""
     positive = law[law > 0]

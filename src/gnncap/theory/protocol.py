@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gnncap._support.errors import require
+from gnncap._support.settings import typed
 from gnncap.graphs import Rows
 from gnncap.graphs._bits import split
 from gnncap.graphs.convert import GraphSource, as_graph_list
@@ -33,6 +34,7 @@ class Protocol:
     With no `law` the code is optimal in the worst case and on average over uniform halves.
     """
 
+    @typed
     def __init__(self, halves: Rows, alphabet: int = 2, law: Law | None = None) -> None:
         self.halves = halves
         merges = huffman_merges(np.ones(len(halves)) if law is None else law, alphabet)
@@ -43,6 +45,7 @@ class Protocol:
         self.words = words[: len(halves)]
         self.meanings = {word: half for half, word in enumerate(self.words)}
 
+    @typed
     def run(self, graphs: GraphSource, both: bool = True) -> list[Transcript]:
         """Name the class of each glued graph: to both parties, or to Bob alone."""
         listed, _ = as_graph_list(graphs)
@@ -61,3 +64,17 @@ class Protocol:
 
     def answer(self, own: int, heard: Word) -> int:
         return int(pair_class(np.array([own, self.meanings[heard]])))
+
+
+@typed
+def consensus_by_blocks(halves: int, transcripts: int) -> float:
+    """The chance that both sides are right, for equally likely halves and too few transcripts.
+
+    Each side sends its class modulo `transcripts`, and takes the other's class to lie in the same
+    block of that many as its own. So they are right together, exactly when the blocks agree.
+
+    >>> consensus_by_blocks(8, 2), round(consensus_by_blocks(6, 4), 3)
+    (0.25, 0.556)
+    """
+    blocks, rest = divmod(halves, transcripts)
+    return (blocks * transcripts**2 + rest**2) / halves**2

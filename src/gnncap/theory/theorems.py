@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gnncap._support.errors import require
+from gnncap._support.settings import typed
 from gnncap.theory.complexity import expected_symbols, require_alphabet, worst_case_symbols
 from gnncap.theory.laws import entropy
 
@@ -26,12 +27,14 @@ def in_symbols(one: float, both: float, alphabet: int) -> Bound:
     return Bound(one / log(alphabet), both / log(alphabet))
 
 
+@typed
 def theorem_3_2(nodes: int, alphabet: int = 2) -> Bound:
     """Worst case, connected graphs."""
     beta = nodes**2 * log(2) - 2 * nodes * log(nodes * sqrt(2) / e) - log(2 * nodes * e**2)
     return in_symbols((beta - log(2)) / 2, beta, alphabet)
 
 
+@typed
 def theorem_3_3(
     nodes: int, edge_probability: float = 0.5, alphabet: int = 2, as_printed: bool = False
 ) -> Bound:
@@ -43,12 +46,14 @@ def theorem_3_3(
     return in_symbols((beta - (slack + 1) * log(2)) / 2, beta, alphabet)
 
 
+@typed
 def theorem_3_4(nodes: int, alphabet: int = 2, as_printed: bool = False) -> Bound:
     """Uniform trees, for large v. The printed bound adds log 7 where it should subtract it."""
     beta = 2 * nodes * log(OTTER_GROWTH) - 5 * log(nodes) + (1 if as_printed else -1) * log(7)
     return in_symbols((beta + log(2)) / 2, beta, alphabet)
 
 
+@typed
 def lemma_3_1(
     symbols: int, halves: int, both: bool = True, alphabet: int = 2, as_printed: bool = False
 ) -> float:

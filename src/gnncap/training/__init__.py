@@ -1,1 +1,6 @@
-"""One loop (`loop`) drives either engine (`native`, `torch_engine`); `run` makes a record of it."""
+"""From a spec to a stored run.
+
+`experiment` is the entry. The `recipe` fills in the defaults, one `loop` drives either of the
+`engines`, `evaluation` scores the result, and a `record` is stored in a `folder` under its
+`identity`.
+"""

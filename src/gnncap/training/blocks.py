@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from gnncap.graphs.gluing import class_pair
 from gnncap.tasks.dataset import Dataset
 from gnncap.tasks.universe import Samples, Universe
 from gnncap.training._candidates import choose_candidates
@@ -20,8 +19,8 @@ def draw_block(
 ) -> Block:
     if data.streamed:
         samples = data.universe.sample(len(steps) * recipe.batch_size, rng)
-        if recipe.spec.model.head == "halves" and steps.start:
-            repeat_mistakes(engine, data.universe, samples, rng)
+        if recipe.head.repeats_mistakes and steps.start:
+            samples = repeat_mistakes(engine, data.universe, samples, rng)
         order = np.arange(len(samples), dtype=np.int32).reshape(len(steps), -1)
     else:
         samples, order = data.train, draw_order(data.train, len(steps), recipe.batch_size, rng)
@@ -54,7 +53,7 @@ def find_rivals(
     example[samples.labels[picks]] = picks
     probe = samples[rng.permutation(example[example >= 0])[:MOST_RIVALS]]
     rivals = np.arange(recipe.outputs)
-    named = engine.predict(probe)
+    named = engine.predict(probe).reshape(len(probe), -1)[:, 0]  # of nodes, any one will do
     wrong = named != probe.labels
     rivals[named[wrong]], rivals[probe.labels[wrong]] = probe.labels[wrong], named[wrong]
     return rivals
@@ -62,15 +61,16 @@ def find_rivals(
 
 def repeat_mistakes(
     engine: Engine, universe: Universe, samples: Samples, rng: np.random.Generator
-) -> None:
+) -> Samples:
     """Swap some halves of fresh `samples` for ones that the network now confuses.
 
     The few halves that 1-WL cannot separate need the ids, and are too rare to be learnt otherwise.
     """
     probe = universe.sample(int(PROBED_SHARE * len(samples)) + 1, rng)
-    named = class_pair(engine.predict(probe))
+    named = universe.cut.pairs(engine.predict(probe))
     differ = probe.pairs[:, :, None] != named[:, None, :]
     confused = np.append(probe.pairs[differ.all(axis=2)], named[differ.all(axis=1)])
     share = min(REPEATS * len(confused) / samples.pairs.size, MOST_REPEATED)
     swapped = rng.random(samples.pairs.shape) < share
     samples.pairs[swapped] = rng.choice(confused, swapped.sum())
+    return universe.labelled(samples.pairs, samples.ids)

@@ -1,36 +1,23 @@
-"""Readouts, accuracies, and the ceilings that they must stay under."""
+"""Accuracies, the ceilings that they must stay under, and the bits that they prove."""
 
 import math
 
 import numpy as np
 
 from gnncap._support.errors import require
-from gnncap.spec import ModelSpec
-from gnncap.tasks.bounds import bounds_of
+from gnncap.models.readouts import READOUTS, Readout
+from gnncap.spec import RunSpec
 from gnncap.tasks.dataset import MAX_EVALUATED, Dataset
 from gnncap.tasks.universe import Samples, Universe
-from gnncap.theory.ceilings import NODE_MEASURES, anonymous_ceiling
-from gnncap.training.engines.interface import Engine, Traffic
+from gnncap.theory.ceilings import NODE_READOUTS, anonymous_ceiling, ceiling, certified_bits
+from gnncap.training.engines.interface import Engine
 
-NO_ANSWER = -1
 GRID_GRAPHS = 8_000
 Z_95 = 1.959964
 
 
-def decide(votes: np.ndarray, readout: str) -> np.ndarray:
-    """Each graph's class from an engine's prediction; NO_ANSWER where too few nodes agree."""
-    if readout == "sum":
-        return votes
-    nodes = votes.shape[1]
-    middle = np.sort(votes, axis=1)[:, nodes // 2]  # a strict majority always covers the middle
-    agreeing = (votes == middle[:, None]).sum(axis=1)
-    return np.where(
-        agreeing > (nodes // 2 if readout == "majority" else nodes - 1), middle, NO_ANSWER
-    )
-
-
-def accuracy(engine: Engine, samples: Samples, readout: str) -> float:
-    return float((decide(engine.predict(samples), readout) == samples.labels).mean())
+def accuracy(engine: Engine, samples: Samples, readout: Readout) -> float:
+    return readout.accuracy(engine.predict(samples), samples.labels)
 
 
 def wilson_interval(share: float, count: int) -> tuple[float, float]:
@@ -43,25 +30,19 @@ def wilson_interval(share: float, count: int) -> tuple[float, float]:
     )
 
 
-def ceilings(model: ModelSpec, universe: Universe, traffic: Traffic) -> dict[str, float]:
-    """From the bits that can cross the cut, for each node measure; empty if no bound applies."""
-    if model.readout == "sum" or traffic.bits_each_way is None:
-        return {}
-    task = bounds_of(universe.task, len(universe.halves), universe.half_nodes, universe.law)
-    return {measure: task.ceiling(traffic.bits_each_way, measure) for measure in NODE_MEASURES}
-
-
-def evaluate(engine: Engine, model: ModelSpec, data: Dataset, traffic: Traffic) -> dict[str, float]:
+def evaluate(
+    engine: Engine, spec: RunSpec, data: Dataset, cut_bits: int | None
+) -> dict[str, float]:
     """The accuracy and ceiling columns of a run."""
-    universe, readout = data.universe, model.readout
+    universe, model, readout = data.universe, spec.model, READOUTS[spec.model.readout]
     grid = len(universe.halves) ** 2
-    on_grids = readout != "sum" and universe.law is None and grid <= MAX_EVALUATED
+    on_grids = readout.per_node and universe.law is None and grid <= MAX_EVALUATED
     test = data.test[:MAX_EVALUATED]
     if on_grids:
         rng = np.random.default_rng([data.sampling.seed, grid])
         test = universe.grids(math.ceil(GRID_GRAPHS / grid), rng)
     votes = engine.predict(test)
-    tested = float((decide(votes, readout) == test.labels).mean())
+    tested = readout.accuracy(votes, test.labels)
     low, high = wilson_interval(tested, len(test))
     columns = {
         "train_accuracy": accuracy(engine, data.train[:MAX_EVALUATED], readout),
@@ -71,22 +52,35 @@ def evaluate(engine: Engine, model: ModelSpec, data: Dataset, traffic: Traffic) 
         "test_high": high,
         "test_graphs": len(test),
     }
-    if readout != "sum":
-        columns["node_accuracy"] = float((votes == test.labels[:, None]).mean())
-        for measure in ("majority", "consensus"):
-            columns[f"{measure}_accuracy"] = float((decide(votes, measure) == test.labels).mean())
-
-    limits = ceilings(model, universe, traffic)
-    for measure, limit in limits.items():
-        columns[f"{measure}_ceiling"] = limit
-        reached = columns[f"{measure}_accuracy"]
+    if readout.per_node:
+        columns |= node_columns(votes, test, universe, cut_bits, on_grids)
+    for name in NODE_READOUTS if on_grids and f"{model.readout}_ceiling" in columns else ():
+        reached, limit = columns[f"{name}_accuracy"], columns[f"{name}_ceiling"]
         require(  # on complete grids a ceiling holds with no sampling error
-            not on_grids or reached <= limit + 1e-12,
-            f"{model.name} leaks across the cut, or is random in evaluation: {measure} accuracy "
+            reached <= limit + 1e-12,
+            f"{model.name} leaks across the cut, or is random in evaluation: {name} accuracy "
             f"{reached:.5f} on {universe.task.label} exceeds the proven ceiling {limit:.5f}",
         )
-    applying = [limits[readout]] if limits else []
-    only_refines = model.built_in and model.bridge_bits is None and not model.adaptive_depth
-    if model.anonymous and only_refines:
-        applying.append(anonymous_ceiling(universe.halves, model.depth, universe.law, model.bridge))
+
+    limits = [columns.get(f"{model.readout}_ceiling")]
+    if model.anonymous and model.built_in and not (model.under_bits or model.adaptive_depth):
+        halves, law, labels = universe.halves, universe.law, universe.cut.table
+        limits.append(anonymous_ceiling(halves, model.depth, law, spec.bridges, labels))
+    applying = [limit for limit in limits if limit is not None]
     return columns | ({"ceiling": min(applying)} if applying else {})
+
+
+def node_columns(
+    votes: np.ndarray, test: Samples, universe: Universe, cut_bits: int | None, on_grids: bool
+) -> dict[str, float]:
+    columns = {f"{it}_accuracy": READOUTS[it].accuracy(votes, test.labels) for it in NODE_READOUTS}
+    # A graph's share of right nodes varies no more than a coin does, so Wilson's bound is safe.
+    mean = columns["node_accuracy"]
+    proven = mean if on_grids else wilson_interval(mean, len(test))[0]
+    columns["certified_bits"] = certified_bits(universe.answers, proven)
+    if cut_bits is not None:
+        for name in NODE_READOUTS:
+            columns[f"{name}_ceiling"] = ceiling(
+                universe.answers, 2**cut_bits, name, universe.half_nodes
+            )
+    return columns

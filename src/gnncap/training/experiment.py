@@ -3,58 +3,82 @@
 import platform
 import sys
 from collections.abc import Callable
-from dataclasses import asdict
-from pathlib import Path
+from dataclasses import asdict, replace
 from typing import Any
 
 import gnncap
-from gnncap.graphs import Rows
+from gnncap.models.code.files import tracing
 from gnncap.spec import RunSpec
 from gnncap.tasks.dataset import MAX_EVALUATED, Dataset
+from gnncap.tasks.universe import Outline, Universe
 from gnncap.training.engines.interface import Engine
-from gnncap.training.engines.native.engine import NativeEngine
-from gnncap.training.engines.native.kernels import VARIANTS
+from gnncap.training.engines.native.engine import VARIANTS, NativeEngine
 from gnncap.training.evaluation import evaluate
-from gnncap.training.loop import Checkpoint, History, fit
+from gnncap.training.folder import Folder, log
+from gnncap.training.loop import History, fit
 from gnncap.training.recipe import Recipe
-from gnncap.training.record import CHECKPOINT, Record
+from gnncap.training.record import Record
+
+Report = Callable[[History], None]
 
 
-def make_engine(recipe: Recipe, halves: Rows, factory: Any = None) -> Engine:
-    if recipe.spec.engine == "native":
-        return NativeEngine(recipe, halves)
+def prepare(spec: RunSpec) -> tuple[Recipe, Dataset]:
+    spec.task.require_enumerable()
+    if spec.task.family and spec.task.bridges == 1:
+        Recipe(spec, Outline.of(spec.task))  # refuses a run past the limits before any enumeration
+    universe = Universe.of(spec.task)
+    return Recipe(spec, universe.outline), Dataset.draw(universe, spec.sampling)
+
+
+def make_engine(recipe: Recipe, universe: Universe, source: Any = None) -> Engine:
+    """`source` is what the torch engine takes for a user's model."""
+    if recipe.engine == "native":
+        return NativeEngine(recipe, universe)
     from gnncap.training.engines.torch.engine import TorchEngine  # seconds to import
 
-    return TorchEngine(recipe, halves, factory)
+    return TorchEngine(recipe, universe, source)
 
 
 def train_run(
-    spec: RunSpec,
+    recipe: Recipe,
     data: Dataset,
-    folder: Path | None = None,
-    code: str | None = None,
+    folder: Folder | None = None,
     factory: Any = None,
-    report: Callable[[History], None] = lambda history: None,
-) -> Record:
-    """Store the run in `folder`, if any. With `code`, a digest of the sources, keep a checkpoint
-    there too, and resume from one that has the same digest and spec."""
-    recipe = Recipe(spec, *data.universe.halves.shape)
-    engine = make_engine(recipe, data.universe.halves, factory)
-    checkpoint = Checkpoint(folder / CHECKPOINT, spec.to_json() + code) if folder and code else None
-    record = conclude(engine, recipe, data, fit(engine, recipe, data, checkpoint, report))
-    if folder:
-        record.save(folder)
-        (folder / CHECKPOINT).unlink(missing_ok=True)
-    return record
+    report: Report = lambda history: None,
+) -> tuple[Record, Engine | None]:
+    """The record, and the engine that trained it: none if the folder held this run already."""
+    if folder is None:
+        engine = make_engine(recipe, data.universe, factory)
+        return conclude(engine, recipe, data, fit(engine, recipe, data, None, report)), engine
+    with folder.claimed():
+        if folder.is_finished():
+            log.info("%s holds this very run, so it is not trained again", folder.path)
+            return Record.load(folder.path), None
+        with tracing(recipe.spec.model) as files:
+            engine = make_engine(recipe, data.universe, factory)
+        folder = replace(folder, identity=replace(folder.identity, model_files=files))
+        # A module that trains in place has other first weights after an interruption.
+        checkpoint = None if folder.identity.first_weights else folder
+        with folder.room_for(stored_size(engine, recipe, data.universe)):
+            record = conclude(engine, recipe, data, fit(engine, recipe, data, checkpoint, report))
+        record = replace(record, identity=folder.identity)
+        folder.store(record)
+        return record, engine
+
+
+def stored_size(engine: Engine, recipe: Recipe, universe: Universe) -> int:
+    """More than the run's files will take."""
+    arrays = [*engine.weights().values(), *universe.stored()[1].values()]
+    curve = 100 * recipe.steps * max(recipe.batch_size, 128) // 200_000
+    return sum(array.nbytes + 512 for array in arrays) + curve + 2**15
 
 
 def conclude(engine: Engine, recipe: Recipe, data: Dataset, history: History) -> Record:
     spec, model = recipe.spec, recipe.spec.model
     traffic = engine.traffic(data.test[:MAX_EVALUATED])
     columns: dict[str, Any] = asdict(traffic)
-    del columns["bits_each_way"]
     if history.status != "diverged":
-        columns |= evaluate(engine, model, data, traffic)
+        columns |= evaluate(engine, spec, data, traffic.cut_bits)
     shared = ("readout", "depth", "width", "head", "anonymous", "bridge", "bridge_bits")
     settings = ("steps", "batch_size", "learning_rate", "scored")
     return Record(
@@ -62,16 +86,18 @@ def conclude(engine: Engine, recipe: Recipe, data: Dataset, history: History) ->
         **{name: getattr(model, name) for name in shared},
         task=spec.task.label,
         gluing=spec.task.gluing,
+        bridges=spec.task.bridges,
         model=model.name,
         variant=model.variant,
         seed=spec.seed,
+        parameters=engine.parameter_count(),
         graphs_seen=history.steps * recipe.batch_size,
         train_seconds=history.train_seconds,
         status=history.status,
-        engine=spec.engine,
+        engine=recipe.engine,
         spec=spec,
         recipe={name: getattr(recipe, name) for name in settings},
-        versions=versions(spec.engine),
+        versions=versions(recipe.engine),
         curve=history.curve,
         universe=data.universe,
         weights=engine.weights(),
@@ -81,5 +107,5 @@ def conclude(engine: Engine, recipe: Recipe, data: Dataset, history: History) ->
 def versions(engine: str) -> dict[str, str]:
     found = {"gnncap": gnncap.__version__, "python": platform.python_version()}
     libraries = ["numpy", "pynauty"] + ["torch", "torch_geometric"] * (engine == "torch")
-    found |= {name: str(sys.modules[name].__version__) for name in libraries}
+    found |= {name: str(sys.modules[name].__version__) for name in libraries if name in sys.modules}
     return found | ({"kernels": VARIANTS[-1]} if engine == "native" else {})

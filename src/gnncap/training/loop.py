@@ -7,12 +7,11 @@ from a checkpoint goes on exactly as an unbroken one.
 import math
 import time
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, field, replace
+from typing import Protocol
 
 import numpy as np
 
-from gnncap._support.files import load_arrays, reading, save_arrays
 from gnncap.tasks.dataset import MAX_EVALUATED, Dataset
 from gnncap.tasks.universe import Samples
 from gnncap.training.blocks import draw_block, draw_order
@@ -20,12 +19,12 @@ from gnncap.training.engines.interface import Engine
 from gnncap.training.evaluation import accuracy
 from gnncap.training.recipe import Recipe
 
-VALIDATIONS = 20
 MAX_BLOCK_GRAPHS = 256_000
 MAX_BLOCK_STEPS = 2_000
 CALIBRATION_GRAPHS = 4_096
 QUICK_VALIDATION = 2_000  # the rest is read only if these are all right
 CHECKPOINT_SECONDS = 10.0
+CONSTANT_VARIANCE = 1e-6  # a tenth of batch norm's epsilon
 DIVERGED_LOSS = 3.0  # times (1 + the loss of a uniform guess)
 
 
@@ -34,33 +33,14 @@ class History:
     steps: int = 0
     train_seconds: float = 0.0
     status: str = "running"  # then "completed", "stopped_early" or "diverged"
+    has_constant_layer: bool = False  # as where 1-WL gives all nodes one colour
     curve: list[dict[str, float]] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class Checkpoint:
-    """A side file, trusted only if it was written under the same `fingerprint`."""
+class Checkpoint(Protocol):
+    def save(self, engine: Engine, history: History) -> None: ...
 
-    path: Path
-    fingerprint: str
-
-    def save(self, engine: Engine, history: History) -> None:
-        header = {"fingerprint": self.fingerprint, "history": asdict(history)}
-        state = {f"optimiser/{name}": value for name, value in engine.optimiser_state().items()}
-        save_arrays(self.path, "checkpoint", header, engine.weights() | state)
-
-    def resume(self, engine: Engine) -> History:
-        if not self.path.exists():
-            return History()
-        with reading(self.path, "checkpoint"):
-            header, arrays = load_arrays(self.path, "checkpoint")
-            if header["fingerprint"] != self.fingerprint:
-                return History()
-            names = [name for name in arrays if name.startswith("optimiser/")]
-            state = {name.removeprefix("optimiser/"): arrays.pop(name) for name in names}
-            engine.load_weights(arrays)
-            engine.load_optimiser_state(state)
-            return History(**header["history"])
+    def resume(self, engine: Engine) -> History: ...
 
 
 def fit(
@@ -72,7 +52,7 @@ def fit(
 ) -> History:
     history = checkpoint.resume(engine) if checkpoint else History()
     length = min(
-        math.ceil(recipe.steps / VALIDATIONS),
+        math.ceil(recipe.steps / recipe.schedule.validations),
         MAX_BLOCK_STEPS,
         MAX_BLOCK_GRAPHS // recipe.batch_size,
     )
@@ -82,6 +62,8 @@ def fit(
         rng = np.random.default_rng([recipe.spec.seed, history.steps])
         stop = min(history.steps + length, recipe.steps)
         block = draw_block(engine, recipe, data, range(history.steps, stop), rng)
+        if history.has_constant_layer:  # it has no statistics to freeze
+            block = replace(block, frozen_norms=False)
         loss = engine.train(block)
         history.steps += len(block.order)
         history.train_seconds += time.perf_counter() - began
@@ -89,6 +71,7 @@ def fit(
             batches = math.ceil(CALIBRATION_GRAPHS / max(64, recipe.batch_size))
             order = draw_order(block.samples, batches, recipe.batch_size, rng)
             engine.calibrate(block.samples, order)
+            history.has_constant_layer = calm_constant_channels(engine)
         history.status = validate(engine, recipe, data.validation, loss, history)
         report(history)
         if checkpoint and time.monotonic() - saved >= CHECKPOINT_SECONDS:
@@ -97,15 +80,31 @@ def fit(
     return history
 
 
+def calm_constant_channels(engine: Engine) -> bool:
+    """Give batch norm a variance of 1 where it measured none, and say if that is a whole layer.
+
+    Such a channel carries nothing, so no output changes. But with its statistics fixed it would
+    magnify each change of the weights 300 times, layer after layer.
+    """
+    weights = engine.weights()
+    variances = [values for name, values in weights.items() if name.endswith("running_var")]
+    constant = [values < CONSTANT_VARIANCE for values in variances]
+    if any(channels.any() for channels in constant):
+        for values, channels in zip(variances, constant, strict=True):
+            values[channels] = 1
+        engine.load_weights(weights)
+    return any(channels.all() for channels in constant)
+
+
 def validate(engine: Engine, recipe: Recipe, graphs: Samples, loss: float, history: History) -> str:
     """Extend the learning curve, and return the run's status."""
     if not (math.isfinite(loss) and all(np.isfinite(w).all() for w in engine.weights().values())):
         return "diverged"
-    readout = recipe.spec.model.readout
+    readout = recipe.readout
     quick = accuracy(engine, graphs[:QUICK_VALIDATION], readout)
     history.curve.append({"step": history.steps, "loss": loss, "validation_accuracy": quick})
     if history.steps == recipe.steps:
-        guessing = recipe.softmaxes * math.log(recipe.outputs)
+        guessing = recipe.head.softmaxes * math.log(recipe.outputs)
         return "diverged" if loss > DIVERGED_LOSS * (1 + guessing) else "completed"
     if recipe.spec.training.early_stop and quick == 1:
         rest = graphs[QUICK_VALIDATION:MAX_EVALUATED]

@@ -6,23 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gnncap.graphs._bits import number, split
-from gnncap.graphs._nauty import canonical
-from gnncap.graphs.gluing import locate
+from gnncap.graphs._bits import number
 from gnncap.graphs.graph_list import GraphList
+from gnncap.models.readouts import NO_ANSWER, Readout
+from gnncap.tasks.cut import INSIDE
 from gnncap.tasks.universe import Universe
 from gnncap.training.engines.interface import Engine
-from gnncap.training.evaluation import NO_ANSWER, decide
 
-RIGHT, WRONG, UNDECIDED, WRONG_SIZE, NO_BRIDGE, FOREIGN_HALF, WRONG_ENDPOINT = (
-    "right",
-    "wrong",
-    "undecided",
-    "outside: wrong size",
-    "outside: no bridge splits it evenly",
-    "outside: a half is not of this task",
-    "outside: wrong bridge endpoint",
-)
+RIGHT, WRONG, UNDECIDED, OUTSIDE = "right", "wrong", "undecided", "outside: "
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,27 +50,21 @@ def equal_pairs(keys: NDArray[np.uint64]) -> int:
 
 
 def classify(
-    engine: Engine, readout: str, universe: Universe, graphs: GraphList, seed: int
+    engine: Engine, readout: Readout, universe: Universe, graphs: GraphList, seed: int
 ) -> Predictions:
-    outcome = np.full(len(graphs), WRONG_SIZE, object)
+    outcome = np.full(len(graphs), f"{OUTSIDE}wrong size", object)
     sized = np.flatnonzero(graphs.sizes == universe.nodes)
-    halves, bridged = split(graphs.rows(universe.nodes))
-    outcome[sized] = NO_BRIDGE
-    sized, halves = sized[bridged], halves[bridged]
-    pairs = locate(halves, universe.halves)
-    known = (pairs >= 0).all(axis=1)
-    if not known.all():
-        shapes = np.unique(canonical(universe.halves), axis=0)
-        misplaced = (locate(halves[~known], shapes, rooted=False) >= 0).all(axis=1)
-        outcome[sized[~known]] = np.where(misplaced, WRONG_ENDPOINT, FOREIGN_HALF)
+    pairs, reasons = universe.cut.take_apart(graphs.rows(universe.nodes))
+    outcome[sized], known = OUTSIDE + reasons, reasons == INSIDE
 
     predicted, true = np.full((2, len(graphs)), NO_ANSWER, np.int64)
     if len(inside := sized[known]):
         # The network sees each graph's own structure with random sides and ids, as in training.
         # Canonical ids would let nauty do its work.
         rng = np.random.default_rng(seed)
-        samples = universe.with_ids(rng.permuted(pairs[known], axis=1), rng)
-        predicted[inside], true[inside] = decide(engine.predict(samples), readout), samples.labels
+        sides = rng.permuted(pairs[known], axis=1)
+        samples = universe.labelled(sides, universe.draw_ids(len(sides), rng))
+        predicted[inside], true[inside] = readout.decide(engine.predict(samples)), samples.labels
         cases = [predicted[inside] == samples.labels, predicted[inside] == NO_ANSWER]
         outcome[inside] = np.select(cases, [RIGHT, UNDECIDED], WRONG)
     return Predictions(predicted, true, outcome.tolist(), graphs.positions)

@@ -7,38 +7,56 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gnncap._support.errors import require
-from gnncap.graphs.gluing import pair_class
+from gnncap.models.heads import Head, head_of
+from gnncap.models.presets import Preset, preset_of
+from gnncap.models.readouts import READOUTS, Readout
 from gnncap.spec import RunSpec
-from gnncap.tasks.universe import Samples
-from gnncap.theory.counts import class_count
+from gnncap.tasks.universe import Outline
+from gnncap.training.engines import engine_for
 
 BETAS = (0.9, 0.99)
 ADAM_EPSILON = 1e-8
 CLIP_NORM = 1.0
 WARM_UP, DECAY = 0.03, 0.7  # shares of the steps
-FROZEN = 0.4  # the last share of the steps, in which batch norm keeps its statistics
 SAMPLED_CLASSES = 2048  # or 8 for each graph of a large batch
-HEAD_BOOST = 6.0  # a sampled head's Adagrad rate, over Adam's
-TWO_PARTY_WIDTH = 32
+HEAD_BOOST = 6.0  # a sampled head's Adagrad rate for each weight, over Adam's
 MAX_OUTPUTS = 2_000_000
 MAX_BYTES = 16 * 2**30
-STEPS = {2_000: 10_000, 10_000: 20_000, np.inf: 25_000}  # by the most classes that they serve
+
+
+@dataclass(frozen=True)
+class Schedule:
+    steps: int
+    batch_size: int
+    validations: int  # the fewest in a run
+
+
+# By the most classes that they serve.
+ORDINARY = {
+    2_000: Schedule(10_000, 128, 20),
+    10_000: Schedule(20_000, 128, 20),
+    np.inf: Schedule(25_000, 128, 20),
+}
+UNDER_BITS = {
+    300: Schedule(600, 64, 5),
+    2_000: Schedule(1_500, 64, 5),
+    np.inf: Schedule(2_000, 128, 5),
+}
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """A spec with its defaults filled in, for a task of `halves` halves of `half_nodes` nodes."""
+    """A spec with its defaults filled in, for one task."""
 
     spec: RunSpec
-    halves: int
-    half_nodes: int
+    task: Outline
 
     def __post_init__(self) -> None:
         name, head = self.spec.task.name, self.spec.model.head
+        outputs = self.head.softmaxes * self.outputs
         require(
-            self.softmaxes * self.outputs <= MAX_OUTPUTS,
-            f"{name} needs {self.softmaxes * self.outputs:,} outputs with the {head} head; "
-            f"the limit is {MAX_OUTPUTS:,}"
+            outputs <= MAX_OUTPUTS,
+            f"{name} needs {outputs:,} outputs with the {head} head; the limit is {MAX_OUTPUTS:,}"
             + (", so try the halves head" if head == "pairs" else ""),
         )
         require(
@@ -47,44 +65,67 @@ class Recipe:
             f"{MAX_BYTES >> 30} GiB, so lower the batch size, depth or width",
         )
 
+    @cached_property
+    def engine(self) -> str:
+        return engine_for(self.spec)
+
+    @cached_property
+    def preset(self) -> Preset:
+        return preset_of(self.spec.model)
+
+    @cached_property
+    def head(self) -> Head:
+        return head_of(self.spec.model)
+
     @property
-    def two_party(self) -> bool:
-        return self.spec.model.bridge_bits is not None
+    def readout(self) -> Readout:
+        return READOUTS[self.spec.model.readout]
+
+    @cached_property
+    def schedule(self) -> Schedule:
+        """The default one. Under bits, consensus and users' encoders need more than their task."""
+        model, classes = self.spec.model, float(self.task.classes)
+        if model.under_bits:
+            least = np.inf if self.readout.needs_both_sides else 0 if model.built_in else 2_000
+            classes = max(classes, least)
+        schedules = UNDER_BITS if model.under_bits else ORDINARY
+        return next(schedule for most, schedule in schedules.items() if classes <= most)
 
     @property
     def steps(self) -> int:
-        classes = class_count(self.halves)
-        default = next(steps for most, steps in STEPS.items() if classes <= most)
-        return self.spec.training.steps or (1_500 if self.two_party else default)
+        return self.spec.training.steps or self.schedule.steps
 
     @property
     def batch_size(self) -> int:
-        return self.spec.training.batch_size or (64 if self.two_party else 128)
+        return self.spec.training.batch_size or self.schedule.batch_size
 
     @property
     def learning_rate(self) -> float:
-        default = {"gin": 0.02, "textbook": 0.001}.get(self.spec.model.name, 0.01)
-        return self.spec.training.learning_rate or (0.01 if self.two_party else default)
+        return self.spec.training.learning_rate or self.preset.learning_rate
 
     @property
-    def softmaxes(self) -> int:
-        """The paper's head names the class; the halves head names each half."""
-        return 1 if self.spec.model.head == "pairs" else 2
+    def head_boost(self) -> float:
+        """A sampled head's Adagrad rate for a whole row, over Adam's."""
+        return HEAD_BOOST * (self.spec.model.architecture().widths[-1] + 1) ** 0.5
 
     @property
     def outputs(self) -> int:
         """The classes of one softmax."""
-        return class_count(self.halves) if self.softmaxes == 1 else self.halves
+        return self.head.outputs(self.task)
+
+    @property
+    def nodes(self) -> int:
+        return 2 * self.task.half_nodes
 
     @property
     def rows(self) -> int:
         """The rows of scores for one graph."""
-        return 1 if self.spec.model.readout == "sum" else 2 * self.half_nodes
+        return self.nodes if self.readout.per_node else 1
 
     @cached_property
     def scored(self) -> int:
         """The classes that a training step scores: all, or the batch's labels and some others."""
-        may_sample = self.spec.model.name == "gin" and self.softmaxes == 1
+        may_sample = self.preset.sampled_softmax and self.head.softmaxes == 1
         sample = max(SAMPLED_CLASSES, 8 * self.batch_size)
         full = self.spec.training.full_softmax or not may_sample
         return self.outputs if full else min(sample, self.outputs)
@@ -96,12 +137,11 @@ class Recipe:
     @property
     def step_bytes(self) -> int:
         """Roughly what the activations, the scores and the head with its moments take."""
-        model, nodes = self.spec.model, 2 * self.half_nodes
-        for_each_graph = 3 * nodes * sum(model.architecture().widths)
-        if self.spec.engine == "torch":
-            scores = self.scored * self.softmaxes * self.rows
-            for_each_graph = 4 * (for_each_graph + scores)
-        head = 4 * self.softmaxes * self.outputs * (model.width + 1)
+        model, softmaxes = self.spec.model, self.head.softmaxes
+        for_each_graph = 3 * self.nodes * sum(model.architecture().widths)
+        if self.engine == "torch":
+            for_each_graph = 4 * (for_each_graph + self.scored * softmaxes * self.rows)
+        head = 4 * softmaxes * self.outputs * (model.width + 1)
         return 4 * (self.batch_size * for_each_graph + head)
 
     def rates(self, start: int, stop: int) -> NDArray[np.float32]:
@@ -113,12 +153,4 @@ class Recipe:
 
     def frozen_norms(self, step: int) -> bool:
         """A batch's own statistics are noise that blurs close classes, so the end does without."""
-        return step >= (1 - FROZEN) * self.steps and self.spec.model.name != "textbook"
-
-    def targets(self, samples: Samples) -> NDArray[np.int32]:
-        """[samples, softmaxes]"""
-        return samples.labels.astype(np.int32)[:, None] if self.softmaxes == 1 else samples.pairs
-
-    def classes_of(self, winners: np.ndarray) -> np.ndarray:
-        """From each softmax's best output, in the last axis, to the whole class."""
-        return winners[..., 0] if self.softmaxes == 1 else pair_class(winners)
+        return step >= (1 - self.preset.frozen_share) * self.steps

@@ -1,16 +1,24 @@
-"""What a run records, and its folder: record.json beside weights.npz."""
+"""What a run records, and its two files."""
 
-import json
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
 from gnncap._support.errors import require
-from gnncap._support.files import Arrays, load_arrays, load_json, reading, save_arrays, save_json
+from gnncap._support.files import (
+    FORMAT_VERSION,
+    Arrays,
+    load_arrays,
+    load_json,
+    reading,
+    save_arrays,
+    save_json,
+)
 from gnncap.spec import RunSpec
 from gnncap.tasks.universe import Universe
+from gnncap.training.identity import Identity
 
-RECORD, WEIGHTS, CHECKPOINT = "record.json", "weights.npz", "checkpoint.npz"
+RECORD, WEIGHTS = "record.json", "weights.npz"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -51,6 +59,11 @@ class Result:
     node_ceiling: float | None = None
     majority_ceiling: float | None = None
     consensus_ceiling: float | None = None
+    # Runs of format 1 lack these.
+    bridges: int = 1
+    cut_bits: int | None = None
+    certified_bits: float | None = None
+    parameters: int | None = None
 
     def as_dict(self) -> dict[str, Any]:
         return {column: getattr(self, column) for column in COLUMNS}
@@ -67,14 +80,16 @@ class Record(Result):
     curve: list[dict[str, float]] = field(repr=False)
     universe: Universe = field(repr=False)
     weights: Arrays = field(repr=False)
+    identity: Identity | None = field(default=None, repr=False)  # if stored in format 2 or later
+    format_version: int = field(default=FORMAT_VERSION, repr=False)
 
     def save(self, folder: Path) -> None:
         """The record is written last, so a folder that has one is complete."""
         header, halves = self.universe.stored()
-        spec = json.loads(self.spec.to_json())
-        save_arrays(folder / WEIGHTS, "weights", header | {"spec": spec}, halves | self.weights)
+        origin = {"spec": self.spec.as_dict(), "identity": self.identity and asdict(self.identity)}
+        save_arrays(folder / WEIGHTS, "weights", header | origin, halves | self.weights)
         rest = {"recipe": self.recipe, "versions": self.versions, "curve": self.curve}
-        save_json(folder / RECORD, "run", {"result": self.as_dict(), "spec": spec, **rest})
+        save_json(folder / RECORD, "run", {"result": self.as_dict(), **origin, **rest})
 
     @classmethod
     def load(cls, folder: Path, **extra: Any) -> Self:
@@ -84,9 +99,10 @@ class Record(Result):
         record = load_json(folder / RECORD, "run")
         with reading(folder / WEIGHTS, "weights"):
             header, arrays = load_arrays(folder / WEIGHTS, "weights")
-            universe, trained_as = Universe.restored(header, arrays), header["spec"]
+            universe = Universe.restored(header, arrays)
         with reading(folder / RECORD, "run"):
-            require(trained_as == record["spec"], f"{folder / WEIGHTS}: belongs to another run")
+            matching = all(header.get(key) == record.get(key) for key in ("spec", "identity"))
+            require(matching, f"{folder / WEIGHTS}: belongs to another run")
             return cls(
                 **record["result"],
                 spec=RunSpec.from_dict(record["spec"]),
@@ -95,6 +111,8 @@ class Record(Result):
                 curve=record["curve"],
                 universe=universe,
                 weights=arrays,
+                identity=Identity.stored_in(record),
+                format_version=record["format_version"],
                 **extra,
             )
 

@@ -1,1 +1,5 @@
-"""What the Snakefile and its jobs run: config → studies → plan → stamps → stages."""
+"""What the Snakefile and its jobs run.
+
+The `config` and the `studies` give a `plan`. Each job has one of the `stamps` among its inputs, and
+runs one of the `stages`.
+"""

@@ -1,129 +1,142 @@
-"""The workflow's configuration: its schema, and errors that name the key."""
+"""The workflow's configuration, checked key by key against the declared settings."""
 
-from collections.abc import Mapping
-from dataclasses import fields
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
-from typing import Annotated, Any, Literal
+from functools import cached_property
+from itertools import product
+from typing import Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from gnncap._support.errors import InputError, blaming, require
+from gnncap._support.settings import Setting, check, setting, settings_of
+from gnncap._support.typed_text import option_value
+from gnncap.spec import KEYWORDS, ModelSpec, RunSpec, TrainingSpec
+from gnncap.tasks.dataset import Sampling
+from gnncap.tasks.task import Task
+from gnncap.tasks.universe import Outline
 
-from gnncap._support.errors import InputError, require
-from gnncap._support.scalars import parse_scalar
-from gnncap.spec import MAX_DEPTH, MAX_WIDTH, ModelSpec, TrainingSpec
-from gnncap.tasks.dataset import MAX_SEED, Sampling
-
-TEXT_KEYS = ("results_dir", "tasks")
-CHOICE_KEYS = ("device", "gluing", "engine", "readout", "head")
-
-
-def as_list(value: Any) -> Any:
-    if isinstance(value, str):
-        return [part.strip() for part in value.split(",")]
-    return value if isinstance(value, list | tuple) else [value]
+PAPER_TASKS = (*(f"graph{n}" for n in range(6, 13, 2)), *(f"tree{n}" for n in range(8, 23, 2)))
 
 
-def as_model(value: Any) -> Any:
-    entry = {"name": value} if isinstance(value, str) else value
-    if isinstance(entry, dict):
-        require(not {"depth", "width"} & set(entry), "depth and width come from depths and widths")
-        if entry.get("bridge_bits") is not None:
-            entry = {"readout": "consensus", **entry}
-        # Sizes given for each layer fix the depth.
-        lists = [sizes for key, sizes in entry.items() if isinstance(sizes, list)]
-        entry = {**entry, "depth": max(map(len, lists))} if lists else entry
-    return entry
+@dataclass(frozen=True)
+class Grid:
+    tasks: tuple[str, ...] = setting(
+        PAPER_TASKS, "A family and the whole graph's node count, or a file of halves."
+    )
+    depths: tuple[int, ...] = setting(
+        (2, 3, 4, 5, 6, 7, 8), "Layers of the grid's networks.", **KEYWORDS["depth"].limits
+    )
+    widths: tuple[int, ...] = setting(
+        (1, 2, 4, 8, 16), "Their channels.", **KEYWORDS["width"].limits
+    )
+    seeds: tuple[int, ...] = setting(
+        (0,), "Each network is trained once for each.", **KEYWORDS["seed"].limits
+    )
+    results_dir: str = setting("results", "Where everything is written.")
 
 
-def no_truth_value(value: Any) -> Any:
-    require(not isinstance(value, bool), f"expected a whole number, got {value}")
-    return value
+TASK_KEYS = {key: it for key, it in settings_of(Task).items() if key != "name"}
+TOP_KEYS = settings_of(Grid) | TASK_KEYS | {"device": KEYWORDS["device"]}
+MODEL_KEYS = {
+    key: it for key, it in settings_of(ModelSpec).items() if key not in ("depth", "width")
+}
+SECTION_KEYS = {
+    "data": settings_of(Sampling),
+    "training": {key: it for key, it in settings_of(TrainingSpec).items() if key != "device"},
+}
 
 
-Listed = BeforeValidator(as_list)
-Distinct = AfterValidator(lambda values: list(dict.fromkeys(values)))
-Depth = Annotated[int, Field(ge=1, le=MAX_DEPTH), BeforeValidator(no_truth_value)]
-Width = Annotated[int, Field(ge=1, le=MAX_WIDTH), BeforeValidator(no_truth_value)]
-Seed = Annotated[int, Field(ge=0, le=MAX_SEED), BeforeValidator(no_truth_value)]
-Tasks = Annotated[list[str], Listed, Field(min_length=1)]
+@dataclass(frozen=True)
+class Config:
+    """What studies make their specs from."""
 
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-
-class Ceiling(Section):
-    tasks: Tasks | None = None
-
-
-class Scale(Section):
-    tasks: Tasks
-    depth: Depth
-    width: Width
-    steps: Annotated[int, Field(ge=1)]
-    learning_rate: Annotated[float, Field(gt=0)]
-
-
-class Config(Section):
-    """config.yaml holds the defaults and explains each key."""
-
-    tasks: Tasks
-    depths: Annotated[list[Depth], Listed, Distinct, Field(min_length=1)]
-    widths: Annotated[list[Width], Listed, Distinct, Field(min_length=1)]
-    seeds: Annotated[list[Seed], Listed, Distinct, Field(min_length=1)]
-    models: Annotated[
-        list[Annotated[ModelSpec, BeforeValidator(as_model)]], Listed, Field(min_length=1)
-    ]
-    device: Literal["cpu", "cuda"]
-    results_dir: Annotated[str, Field(pattern=r"^[^{}]+$", coerce_numbers_to_str=True)]
-    gluing: Literal["fixed", "any"]
-    edge_probability: Annotated[float, Field(gt=0, lt=1)] | None
-    data: Sampling
+    grid: Grid
+    models: list[dict[str, Any]]  # each entry's settings
+    task_settings: dict[str, Any]
+    sampling: Sampling
     training: TrainingSpec
-    ceiling: Ceiling
-    scale: Scale
+    studies: dict[str, Any]  # the settings of each study that has some
+    outlines: dict[Task, Outline] = field(default_factory=dict)
 
+    @cached_property
+    def tasks(self) -> list[Task]:
+        return self.tasks_named("tasks", self.grid.tasks)
 
-def parse_config(raw: Mapping[str, Any]) -> Config:
-    settings = typed(raw)
-    # A section whose lines are all commented out arrives as None.
-    settings |= {key: {} for key in ("data", "training", "ceiling") if settings.get(key) is None}
-    if isinstance(settings["training"], dict) and "device" in settings["training"]:
-        raise InputError("config key training.device: set device at the top level")
-    try:
-        return Config.model_validate(settings)
-    except ValidationError as error:
-        raise InputError(describe(error.errors()[0])) from None
+    def tasks_named(self, key: str, names: Iterable[str], **changes: Any) -> list[Task]:
+        with blaming(f"config key {key}"):
+            tasks = [Task(name, **self.task_settings | changes) for name in names]
+            for task in tasks:
+                require(task.name != "-", "a workflow cannot read halves from standard input")
+                namesakes = {other.name for other in self.outlines if other.label == task.label}
+                require(namesakes <= {task.name}, f"two tasks are called {task.label}")
+                self.outline(task)
+        return list(dict.fromkeys(tasks))
 
+    def outline(self, task: Task) -> Outline:
+        if task not in self.outlines:
+            task.require_enumerable()
+            self.outlines[task] = Outline.of(task)
+        return self.outlines[task]
 
-def typed(value: Any, key: str = "") -> Any:
-    """Undo what YAML and --config leave as text: 1e-3, numbers in nested values, letter case."""
-    if isinstance(value, Mapping):
-        return {name: typed(item, name) for name, item in value.items()}
-    if isinstance(value, list):
-        return [typed(item, key) for item in value]
-    if not isinstance(value, str) or key in TEXT_KEYS:
-        return value
-    return parse_scalar(value.lower() if key in CHOICE_KEYS else value)
-
-
-def describe(error: Mapping[str, Any]) -> str:
-    path = [str(part) for part in error["loc"] if isinstance(part, int) or part.isidentifier()]
-    key = ".".join(path) or str(error["loc"][-1])
-    if error["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
-        known = [*Config.model_fields, *Scale.model_fields]
-        known += [
-            item.name for kind in (Sampling, TrainingSpec, ModelSpec) for item in fields(kind)
+    def specs(self, tasks: list[Task], models: list[ModelSpec], **training: Any) -> list[RunSpec]:
+        """Each model on each task, for each seed. `training` overrides the config's."""
+        settings = replace(self.training, **training)
+        # Native is the default wherever it can run, and must not break the other networks.
+        if settings.engine == "native" or settings.device == "cuda":
+            settings = replace(settings, engine=None)
+        return [
+            RunSpec(task, model, settings, self.sampling, seed)
+            for task, model, seed in product(tasks, models, self.grid.seeds)
         ]
-        close = get_close_matches(str(error["loc"][-1]).lower(), known, n=1)
-        misplaced = close == [error["loc"][-1]]
-        hint = (
-            " here; see config.yaml"
-            if misplaced
-            else f"; did you mean {close[0]}?"
-            if close
-            else ""
+
+
+def parse_config(raw: Mapping[str, Any], study_settings: Mapping[str, type]) -> Config:
+    sections = SECTION_KEYS | {name: settings_of(kind) for name, kind in study_settings.items()}
+    elsewhere = [*TOP_KEYS, "models", *sections, *(key for it in sections.values() for key in it)]
+
+    def read(path: str, declared: Mapping[str, Setting], values: Any) -> dict[str, Any]:
+        values = {} if values is None else values  # a section whose lines are all commented out
+        require(isinstance(values, Mapping), f"config key {path[:-1]}: expected keys and values")
+        return {key: read_key(path, key, values[key], declared, elsewhere) for key in values}
+
+    top = read("", TOP_KEYS, {key: raw[key] for key in raw if key not in ("models", *sections)})
+    given = {name: read(f"{name}.", sections[name], raw.get(name)) for name in sections}
+    entries = enumerate(model_entries(raw.get("models", ModelSpec.name)))
+    grid = Grid(**{key: top[key] for key in settings_of(Grid) if key in top})
+    usable = grid.results_dir and not set("{}") & set(grid.results_dir)
+    require(usable, "config key results_dir: it must name a folder, with no { or }")
+    return Config(
+        grid,
+        [read(f"models.{index}.", MODEL_KEYS, entry) for index, entry in entries],
+        {key: top[key] for key in TASK_KEYS if key in top},
+        Sampling(**given["data"]),
+        TrainingSpec(**given["training"], device=top.get("device", TrainingSpec.device)),
+        {name: kind(**given[name]) for name, kind in study_settings.items()},
+    )
+
+
+def read_key(
+    path: str, key: str, value: Any, declared: Mapping[str, Setting], elsewhere: list[str]
+) -> Any:
+    with blaming(f"config key {path}{key}"):
+        if key not in declared:
+            require(key not in ("depth", "width"), "depth and width come from depths and widths")
+            require(key not in elsewhere, "unknown here; see config.yaml")
+            close = get_close_matches(str(key).lower(), [*declared, *elsewhere], n=1)
+            raise InputError("unknown" + "".join(f"; did you mean {name}?" for name in close))
+        if key == "options":
+            return check("it", option_value({} if value is None else value), dict[str, Any])
+        require(
+            declared[key].hint is not str or not isinstance(value, int | float),
+            f"it arrived as the number {value}, perhaps not as you typed it; put it in quotes",
         )
-        return f"config key {key}: unknown{hint}"
-    if error["type"] == "value_error":
-        return f"config key {key}: {error['ctx']['error']}"
-    return f"config key {key}: {error['msg'].lower()}, got {error['input']!r}"
+        value = check("it", value, declared[key].hint, True, **declared[key].limits)
+        require(value != () or declared[key].default == (), "it is empty")
+        return tuple(dict.fromkeys(value)) if key in ("depths", "widths", "seeds") else value
+
+
+def model_entries(models: Any) -> list[Any]:
+    names = [name.strip() for name in models.split(",")] if isinstance(models, str) else None
+    listed = names or (models if isinstance(models, list) else [models])
+    require(listed and None not in listed, "config key models: it is empty, or has an empty entry")
+    return [{"name": entry} if isinstance(entry, str) else entry for entry in listed]

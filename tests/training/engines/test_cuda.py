@@ -6,12 +6,12 @@ import time
 import numpy as np
 import pytest
 import torch
+from helpers import prepared
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import gnncap
-from gnncap.api import make_spec, prepare
 from gnncap.training.blocks import draw_block
-from gnncap.training.engines.torch.cuda import first_free, own_gpu
+from gnncap.training.engines.torch.cuda import first_free, own_gpu, usable_gpus
 from gnncap.training.engines.torch.engine import TorchEngine
 
 VARIANTS = [
@@ -19,6 +19,7 @@ VARIANTS = [
     ("graph12", {}),
     ("graph8", {"head": "halves"}),
     ("graph8", {"bridge_bits": 2}),
+    ("graph8", {"bridges": 3, "message_bits": (1, 0), "global_bits": 1}),
     (
         "graph8",
         {"readout": "majority", "global_size": 2, "message_size": 2, "adaptive_depth": True},
@@ -50,8 +51,8 @@ class Trace(TorchDispatchMode):
 
 @pytest.mark.parametrize(("task", "settings"), VARIANTS)
 def test_a_step_never_synchronises_and_always_makes_the_same_calls(task, settings):
-    recipe, data = prepare(make_spec(task, "gin", SMALL | settings)[0])
-    engine, traces = TorchEngine(recipe, data.universe.halves), []
+    recipe, data = prepared(task, **SMALL | settings)
+    engine, traces = TorchEngine(recipe, data.universe), []
     for start in (0, 50):
         engine.train(
             draw_block(engine, recipe, data, range(start, start + 2), np.random.default_rng(start))
@@ -87,6 +88,14 @@ def test_jobs_take_turns_on_the_devices(tmp_path):
 def test_asking_for_a_missing_gpu():
     with pytest.raises(gnncap.InputError, match="finds no GPU"):
         gnncap.train("graph6", device="cuda")
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
+def test_a_gpu_that_is_listed_but_unusable_is_not_counted(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    for call in (usable_gpus, own_gpu().__enter__, lambda: gnncap.train("graph6", device="cuda")):
+        with pytest.raises(gnncap.InputError, match="cannot use it"):
+            call()
 
 
 @needs_gpu

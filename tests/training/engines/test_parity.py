@@ -5,16 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from helpers import prepared
 
-from gnncap.spec import ModelSpec, RunSpec, TrainingSpec
-from gnncap.tasks.dataset import Dataset, Sampling
-from gnncap.tasks.task import Task
-from gnncap.tasks.universe import Universe
 from gnncap.training.blocks import draw_block
 from gnncap.training.engines.native.engine import NativeEngine
 from gnncap.training.engines.native.kernels import VARIANTS
 from gnncap.training.engines.torch.engine import TorchEngine
-from gnncap.training.recipe import Recipe
 
 CASES = {
     "width 1": ("graph8", {"width": 1}, {"batch_size": 37}),
@@ -24,6 +20,8 @@ CASES = {
     "width 16": ("graph10", {"width": 16}, {"batch_size": 70}),
     "width 21, anonymous": ("graph8", {"width": 21, "anonymous": True}, {"batch_size": 19}),
     "width 64, halves head": ("graph10", {"width": 64, "head": "halves"}, {"batch_size": 9}),
+    "3 bridges": ("graph10", {"width": 4, "bridges": 3}, {"batch_size": 21}),
+    "a bridge at every node": ("graph8", {"width": 2, "bridges": 4}, {"batch_size": 40}),
     "sampled softmax": ("graph12", {"width": 5}, {"batch_size": 50}),
     "scores past the cache": ("tree22", {"width": 4}, {"batch_size": 45, "full_softmax": True}),
 }
@@ -43,15 +41,13 @@ needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 def engines(case, variant, device="cpu", seed=1):
     """Both engines with equal weights, the data, and ten steps at the recipe's own rates."""
     task, model, training = CASES[case]
-    data = Dataset.draw(Universe.of(Task(task)), Sampling(graphs_per_class=0, min_graphs=2000))
-    spec = RunSpec(
-        Task(task),
-        ModelSpec(**{"depth": 3, **model}),
-        TrainingSpec(STEPS, device=device, **training),
+    sampling = {"graphs_per_class": 0, "min_graphs": 2000}
+    settings = {"depth": 3, "steps": STEPS, "device": device} | sampling | model | training
+    recipe, data = prepared(task, **settings)
+    native, reference = (
+        NativeEngine(recipe, data.universe, variant),
+        TorchEngine(recipe, data.universe),
     )
-    recipe = Recipe(spec, *data.universe.halves.shape)
-    native = NativeEngine(recipe, data.universe.halves, variant)
-    reference = TorchEngine(recipe, data.universe.halves)
     rng = np.random.default_rng(seed)
     # Away from the start, where zeros and ones would hide errors.
     native.load_weights(
@@ -87,7 +83,7 @@ def native_logits(native, count):
     pooled = pooled[:count, : native.model.width]
     return [
         pooled @ weights[f"heads.{i}.weight"].T + weights[f"heads.{i}.bias"]
-        for i in range(native.recipe.softmaxes)
+        for i in range(native.softmaxes)
     ]
 
 
@@ -122,7 +118,9 @@ class Kinks:
     """Watches the leaky ReLUs. If rounding flips an input's sign, the gradient jumps."""
 
     def __init__(self, reference):
-        self.nearest = reference.zeros() + torch.inf  # changed in place, for CUDA graphs
+        self.nearest = torch.full_like(
+            reference.loss, torch.inf
+        )  # changed in place, for CUDA graphs
         for module in reference.network.modules():
             if isinstance(module, torch.nn.LeakyReLU):
                 module.register_forward_pre_hook(self.watch)
@@ -199,7 +197,7 @@ def test_logits_loss_and_every_gradient(case, variant, frozen):
         logits = network(reference.glue.from_samples(batch))
         if not kinks.touched():
             break
-    expected = autograd_loss(logits, native.recipe.targets(batch), step.candidates)
+    expected = autograd_loss(logits, native.inputs(batch)[2], step.candidates)
     expected.backward()
 
     loss = native.train(replace(step, rates=0 * step.rates))
@@ -235,6 +233,17 @@ def test_ten_steps_of_the_real_recipe_then_prediction(case, variant, device):
             compared += 1
     assert compared >= STEPS // 2
     assert (native.predict(data.test) == reference.predict(data.test)).mean() >= 0.99
+
+
+@pytest.mark.parametrize("settings", [{"width": 1}, {"width": 5, "head": "halves", "seed": 3}])
+def test_both_engines_start_from_the_same_weights(settings):
+    recipe, data = prepared("graph8", depth=3, **settings)
+    native, reference = (kind(recipe, data.universe) for kind in (NativeEngine, TorchEngine))
+    theirs = {name: it for name, it in reference.weights().items() if "num_batches" not in name}
+    assert native.weights().keys() == theirs.keys()
+    for name, ours in native.weights().items():
+        np.testing.assert_allclose(ours, theirs[name], rtol=3e-7, atol=0, err_msg=name)
+    assert native.parameter_count() == reference.parameter_count()
 
 
 @pytest.mark.parametrize("case", ["width 3", "sampled softmax"])

@@ -7,15 +7,16 @@ latency-wait: 60
 rerun-incomplete: true
 keep-going: true
 
-# Short jobs share an allocation, and run in it on at most this many cores.
-cores: 4
+# Short jobs share an allocation. Slurm's executor runs a group's jobs one after another, so a group
+# must ask for one core: only then is its time limit the sum of theirs.
+cores: 1
 groups:
   enumerate_halves: data
   assemble_dataset: data
   train_network: train
 group-components:
   data: 12
-  train: 40
+  train: 20
 
 # With device: cuda, an allocation has one GPU, and its networks take turns.
 resources:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gnncap._support.files import Arrays
+from gnncap.models.traffic import Traffic
 from gnncap.tasks.universe import Samples
 
 
@@ -22,18 +23,6 @@ class Block:
     frozen_norms: bool = False  # whether batch norm uses its stored statistics
 
 
-@dataclass(frozen=True)
-class Traffic:
-    """What can cross the cut, read off the network that ran."""
-
-    capacity: float  # as the paper counts it
-    expected_capacity: float  # less than `capacity` only if the depth adapts to the graph
-    bits_per_symbol: int
-    capacity_kind: str  # "derived", "declared" by a user's module, or "nominal"
-    bits_each_way: int | None  # None where no ceiling follows from it
-    leak_probe: str | None = None  # for users' models
-
-
 class Engine(Protocol):
     def train(self, block: Block) -> float:
         """Take the steps, and return their mean loss."""
@@ -45,6 +34,8 @@ class Engine(Protocol):
         """The best class over all classes: [samples], or [samples, nodes] for a node readout."""
 
     def traffic(self, samples: Samples) -> Traffic: ...
+
+    def parameter_count(self) -> int: ...
 
     def weights(self) -> Arrays:
         """Named as in the torch network's state_dict."""

@@ -2,14 +2,15 @@
 
 from pathlib import Path
 
+from gnncap._support.errors import require
 from gnncap.tasks.task import Task
 from gnncap.tasks.universe import Universe
-from gnncap.workflow.stages import read_stamp, run_stage
+from gnncap.workflow.stages import read_stamp
 
 
-def enumerate_halves(stamp: str, output: str) -> None:
-    Universe.of(Task(**read_stamp(stamp)["task"])).save(Path(output))
-
-
-if __name__ == "__main__":
-    run_stage(enumerate_halves)
+def run(stamp: Path, output: Path) -> None:
+    job = read_stamp(stamp)
+    universe = Universe.of(Task(**job["task"]))
+    unchanged = universe.outline.content == job["content"]
+    require(unchanged, f"{universe.task.name} changed while the workflow ran; start it again")
+    universe.save(output)

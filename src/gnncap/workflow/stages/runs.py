@@ -1,18 +1,11 @@
-"""Write the table of one study's runs and, given the table of tasks, its thresholds."""
+"""Write the table of one study's runs."""
 
 from pathlib import Path
 
-from gnncap.report.tables import read_table, run_table, write_table
-from gnncap.report.thresholds import threshold_table
-from gnncap.workflow.stages import listed_files, run_stage
+from gnncap.report.tables import run_table, write_table
+from gnncap.workflow.stages import read_stamp
 
 
-def tabulate_runs(stamp: str, output: str, tasks: str = "", thresholds: str = "") -> None:
-    write_table(Path(output), run_table(listed_files(stamp)))
-    if thresholds:
-        table = threshold_table(read_table(Path(output)), read_table(Path(tasks)))
-        write_table(Path(thresholds), table)
-
-
-if __name__ == "__main__":
-    run_stage(tabulate_runs)
+def run(stamp: Path, output: Path) -> None:
+    runs = output.parents[1] / "runs"
+    write_table(output, run_table((runs / name, own) for name, own in read_stamp(stamp)["rows"]))

@@ -1,20 +1,17 @@
-"""Judge the paper's claims by the tables, and write the summary."""
+"""Judge every study's claims by the tables, and write the summary."""
 
 from pathlib import Path
 
 from gnncap._support.files import write_text
-from gnncap.report.claims import Evidence, claim_table
+from gnncap.report.claims import claim_table
 from gnncap.report.summary import summary_text
 from gnncap.report.tables import read_table, write_table
-from gnncap.workflow.stages import run_stage
+from gnncap.workflow.stages import from_report, read_stamp
 
 
-def write_summary(summary: str, claims: str, *tables: str) -> None:
-    evidence = Evidence(**{Path(name).stem: read_table(Path(name)) for name in tables})
-    table = claim_table(evidence)
-    write_table(Path(claims), table)
-    write_text(Path(summary), summary_text(table, evidence))
-
-
-if __name__ == "__main__":
-    run_stage(write_summary)
+def run(stamp: Path, summary: Path, claims: Path) -> None:
+    job = read_stamp(stamp)
+    tables = {Path(name).stem: read_table(summary.parent / name) for name in job["tables"]}
+    judged = claim_table([claim for name in job["claims"] for claim in from_report(name)], tables)
+    write_table(claims, judged)
+    write_text(summary, summary_text(judged, tables))

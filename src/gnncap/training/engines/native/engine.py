@@ -9,18 +9,13 @@ from numpy.typing import NDArray
 from gnncap._support.files import Arrays
 from gnncap.graphs import Rows
 from gnncap.graphs.graph_list import adjacency_matrices
-from gnncap.models.constants import (
-    FIRST_KINKS,
-    HEAD_SCALE,
-    ID_NOISE,
-    NORM_EPSILON,
-    RESIDUAL_SCALE,
-    SLOPE,
-)
-from gnncap.tasks.universe import Samples
-from gnncap.training.engines.interface import Block, Traffic
+from gnncap.models.initial import initialise
+from gnncap.models.presets import NORM_EPSILON
+from gnncap.models.traffic import Traffic
+from gnncap.tasks.universe import Samples, Universe
+from gnncap.training.engines.interface import Block
 from gnncap.training.engines.native.kernels import VARIANTS, kernel_class
-from gnncap.training.recipe import ADAM_EPSILON, BETAS, CLIP_NORM, HEAD_BOOST, Recipe
+from gnncap.training.recipe import ADAM_EPSILON, BETAS, CLIP_NORM, Recipe
 
 NEVER = -1e30  # the bias of a padding class
 
@@ -52,39 +47,42 @@ class Wiring:
 
 
 class NativeEngine:
-    def __init__(self, recipe: Recipe, halves: Rows, variant: str = VARIANTS[-1]) -> None:
+    def __init__(self, recipe: Recipe, universe: Universe, variant: str = VARIANTS[-1]) -> None:
         self.recipe, self.model = recipe, recipe.spec.model
+        self.cut, self.softmaxes = universe.cut, recipe.head.softmaxes
         constants = {
-            "slope": SLOPE,
+            "slope": recipe.preset.leak,
             "norm_epsilon": NORM_EPSILON,
             "beta1": BETAS[0],
             "beta2": BETAS[1],
             "adam_epsilon": ADAM_EPSILON,
             "clip_norm": CLIP_NORM,
-            "head_boost": HEAD_BOOST * (self.model.width + 1) ** 0.5,
+            "head_boost": recipe.head_boost,
         }
         self.kernel = kernel_class(variant)(
-            Wiring.of(halves, self.model.bridge),
+            Wiring.of(universe.halves, recipe.spec.bridges),
             constants,
             self.model.depth,
             self.model.width,
-            recipe.softmaxes,
+            self.softmaxes,
             recipe.outputs,
             max(recipe.batch_size, 128),  # prediction wants full vectors
             recipe.scored,
         )
         self.inputs = lru_cache(maxsize=1)(self.kernel_inputs)
-        self.initialise(np.random.default_rng(recipe.spec.seed))
+        for _, bias in self.heads(self.kernel.parameters):
+            bias[recipe.outputs :] = NEVER
+        initialise(self.views(), recipe.head.id_noise, recipe.spec.seed)
 
     def heads(self, flat: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         """Each softmax's padded weights and biases."""
         size = self.kernel.classes * self.kernel.width
-        heads = flat[self.kernel.body_size :].reshape(self.recipe.softmaxes, -1)
+        heads = flat[self.kernel.body_size :].reshape(self.softmaxes, -1)
         return [(head[:size].reshape(-1, self.kernel.width), head[size:]) for head in heads]
 
     def named(self, flat: np.ndarray) -> Arrays:
         """Views into the parameters or the gradient, without padding, under torch's names."""
-        width, padded, nodes = self.model.width, self.kernel.width, 2 * self.recipe.half_nodes
+        width, padded, nodes = self.model.width, self.kernel.width, self.recipe.nodes
         matrix = flat[: self.kernel.body_size // padded * padded].reshape(-1, padded)[:, :width]
         views = {"body.embedding.weight": matrix[:nodes].T}
         row = nodes
@@ -108,32 +106,11 @@ class NativeEngine:
             views[f"body.layers.{layer}.norm.running_var"] = variance
         return views
 
-    def initialise(self, rng: np.random.Generator) -> None:
-        width, nodes = self.model.width, 2 * self.recipe.half_nodes
-        for _, bias in self.heads(self.kernel.parameters):
-            bias[self.recipe.outputs :] = NEVER
-        views, shared = self.views(), rng.choice([-1, 1], width)
-        for name, view in views.items():
-            if name == "body.embedding.weight":
-                noise = ID_NOISE[self.model.head] / nodes**0.5
-                view[:] = shared[:, None] + rng.normal(0, noise, view.shape)
-            elif name == "body.layers.0.conv.nn.0.bias":
-                slopes = views["body.layers.0.conv.nn.0.weight"] @ shared
-                view[:] = -slopes * rng.uniform(*FIRST_KINKS, width)
-            elif ".conv." in name:  # as torch's Linear does
-                view[:] = rng.uniform(-1, 1, view.shape) / width**0.5
-            elif name.endswith("norm.weight"):
-                view[:] = 1 if name.startswith("body.layers.0.") else RESIDUAL_SCALE
-            elif name.endswith("running_var"):
-                view[:] = 1
-            elif name.startswith("heads.") and name.endswith("weight"):
-                view[:] = rng.normal(0, HEAD_SCALE / (nodes * width**0.5), view.shape)
-
     def ids(self, samples: Samples) -> NDArray[np.uint8]:
         return np.zeros_like(samples.ids) if self.model.anonymous else samples.ids
 
     def kernel_inputs(self, samples: Samples) -> tuple[NDArray, NDArray, NDArray]:
-        return samples.pairs, self.ids(samples), self.recipe.targets(samples)
+        return samples.pairs, self.ids(samples), self.recipe.head.targets(samples, self.cut)
 
     def train(self, block: Block) -> float:
         return self.kernel.train(
@@ -156,12 +133,15 @@ class NativeEngine:
         self.kernel.statistics[:] = total / len(order)
 
     def predict(self, samples: Samples) -> np.ndarray:
-        return self.recipe.classes_of(self.kernel.predict(samples.pairs, self.ids(samples)))
+        return self.recipe.head.classes(
+            self.kernel.predict(samples.pairs, self.ids(samples)), self.cut
+        )
 
     def traffic(self, samples: Samples) -> Traffic:
-        capacity = self.model.architecture().capacity(cut=int(self.model.bridge))
-        bits = 32 * int(capacity.one_way)
-        return Traffic(capacity.as_printed, capacity.as_printed, 32, "derived", bits)
+        return Traffic.of(self.model.architecture().capacity(self.recipe.spec.bridges))
+
+    def parameter_count(self) -> int:
+        return sum(view.size for view in self.named(self.kernel.parameters).values())
 
     def weights(self) -> Arrays:
         return {name: view.copy() for name, view in self.views().items()}

@@ -15,10 +15,27 @@ from gnncap._support.errors import require
 EAGER_STEPS = 3  # the optimiser and cuBLAS allocate their state before a capture
 
 
-def gpu_count() -> int:
-    count = torch.cuda.device_count()
-    require(count, f"device is cuda, but torch {torch.__version__} finds no GPU on this machine")
-    return count
+def flaw(index: int | None = None) -> str | None:
+    """Why torch cannot compute on a GPU. The driver may list one that this build cannot use."""
+    if not torch.cuda.device_count():
+        return "it finds no GPU on this machine"
+    try:
+        torch.ones(1, device="cuda" if index is None else index).add(1).item()
+    except (RuntimeError, AssertionError) as error:
+        return str(error).strip().partition("\n")[0]
+    return None
+
+
+def require_usable(index: int | None = None) -> None:
+    cause = flaw(index)
+    require(not cause, f"device is cuda, but torch {torch.__version__} cannot use it: {cause}")
+
+
+def usable_gpus() -> list[int]:
+    usable = [index for index in range(torch.cuda.device_count()) if not flaw(index)]
+    if not usable:
+        require_usable(0)
+    return usable
 
 
 @contextmanager
@@ -39,9 +56,15 @@ def first_free(names: Sequence[str], folder: Path) -> Iterator[int]:
 @contextmanager
 def own_gpu() -> Iterator[None]:
     """Make current a visible GPU that no other training job of this user is on."""
-    names = [str(torch.cuda.get_device_properties(i).uuid) for i in range(gpu_count())]
-    with first_free(names, Path(tempfile.gettempdir())) as index, torch.cuda.device(index):
-        yield
+    cards = list(range(torch.cuda.device_count())) if torch.cuda.is_available() else []
+    while cards:
+        names = [str(torch.cuda.get_device_properties(card).uuid) for card in cards]
+        with first_free(names, Path(tempfile.gettempdir())) as place:
+            if not flaw(card := cards.pop(place)):
+                with torch.cuda.device(card):
+                    yield
+                return
+    require_usable(0)
 
 
 class Replay:

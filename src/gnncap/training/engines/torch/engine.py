@@ -5,6 +5,8 @@ built-in network's step can be replayed as a CUDA graph.
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -14,74 +16,101 @@ from torch import Tensor, nn
 
 from gnncap._support.errors import require
 from gnncap._support.files import Arrays
-from gnncap.graphs import Rows
 from gnncap.models.batch import BatchBuilder, DenseBatch
-from gnncap.models.losses import cross_entropy, linear_cross_entropy
-from gnncap.models.network import build
-from gnncap.models.two_party import TwoParty
-from gnncap.models.user import Factory
-from gnncap.tasks.universe import Samples
-from gnncap.training.engines.interface import Block, Traffic
-from gnncap.training.engines.torch.cuda import Replay, gpu_count
-from gnncap.training.engines.torch.traffic import read_traffic
-from gnncap.training.recipe import ADAM_EPSILON, BETAS, CLIP_NORM, HEAD_BOOST, Recipe
+from gnncap.models.leaks import LEAK, probe
+from gnncap.models.network import Network, build
+from gnncap.models.soundness import require_reads_edges
+from gnncap.models.traffic import Traffic
+from gnncap.models.user import Factory, UserModule
+from gnncap.tasks.universe import Samples, Universe
+from gnncap.training.engines.interface import Block
+from gnncap.training.engines.torch.cuda import Replay, require_usable
+from gnncap.training.engines.torch.objective import Objective
+from gnncap.training.engines.torch.optimiser import Optimiser, SampledHead
+from gnncap.training.recipe import Recipe
 
 EVALUATION_BATCH = 512
 EVALUATION_SCORES = 2**24  # the most class scores held at once
 
 
 class TorchEngine:
-    def __init__(self, recipe: Recipe, halves: Rows, factory: Factory | None = None) -> None:
-        self.recipe, self.model, self.halves = recipe, recipe.spec.model, halves
+    def __init__(
+        self, recipe: Recipe, universe: Universe, source: Factory | Network | None = None
+    ) -> None:
+        """`source` is the user's factory, or a whole network that is already built."""
+        self.recipe, self.model, self.universe = recipe, recipe.spec.model, universe
         self.device = torch.device(recipe.spec.training.device)
-        self.on_gpu = self.device.type == "cuda" and gpu_count() > 0
-        nodes = 2 * recipe.half_nodes
-        torch.manual_seed(recipe.spec.seed)
-        self.network = build(self.model, recipe.halves, nodes, factory).to(self.device)
-        self.glue = BatchBuilder(halves, self.model.anonymous, self.model.bridge, self.device)
+        self.on_gpu = self.device.type == "cuda"
+        if self.on_gpu:
+            require_usable()
+        self.glue = BatchBuilder(universe, self.model.anonymous, self.model.bridge, self.device)
         self.on_device = lru_cache(maxsize=1)(self.upload)
+        trial = universe.sample(3, np.random.default_rng(0))
+        with self.seeded():
+            built = (
+                source if isinstance(source, Network) else build(recipe.spec, recipe.task, source)
+            )
+        self.network = built.to(self.device)
+        if not self.model.built_in:
+            self.try_out(self.glue.from_samples(trial), check=built is not source)
 
         # What one step reads and writes.
-        self.batch = self.zeros(recipe.batch_size, 2 + recipe.softmaxes + nodes, dtype=torch.long)
+        self.batch = (
+            self.upload(trial).new_zeros(recipe.batch_size, self.upload(trial).shape[1]).long()
+        )
         self.arcs = 0
-        self.rate, self.loss = self.zeros(dtype=torch.float32), self.zeros()
-        self.candidates = self.zeros(recipe.scored, dtype=torch.long)
-        self.slots = self.zeros(recipe.outputs, dtype=torch.long)
-        self.energy = self.zeros(recipe.outputs)
+        self.rate = torch.zeros((), dtype=torch.float32, device=self.device)
+        self.loss = torch.zeros((), device=self.device)
+        self.objective = Objective(recipe, self.device)
+        self.sampled = None
+        if recipe.sampled:
+            self.sampled = SampledHead(self.network.heads[0], recipe.scored, recipe.head_boost)
         self.replays: dict[bool, Callable[[], None]] = {}
 
-        # A trial batch shows a wrong output shape at once, and sizes lazy layers.
-        trial = Samples(
-            np.zeros((3, 2), np.int32), np.tile(np.arange(nodes, dtype=np.uint8), (3, 1))
-        )
-        with torch.no_grad():
-            self.network.eval()(self.glue.from_samples(trial))
-        self.body_parameters = [p for p in self.network.body.parameters() if p.requires_grad]
+    @contextmanager
+    def seeded(self, *key: int) -> Iterator[None]:
+        """For dropout and the like. The user's own random stream is left as it was."""
+        seeds = np.random.SeedSequence([self.recipe.spec.seed, *key])
+        with torch.random.fork_rng([self.device] if self.on_gpu else []):
+            torch.manual_seed(seeds.generate_state(1)[0] if key else self.recipe.spec.seed)
+            yield
 
-    def zeros(self, *shape: int, dtype: torch.dtype | None = None) -> Tensor:
-        return torch.zeros(shape, dtype=dtype, device=self.device)
+    @contextmanager
+    def mode(self, training: bool, norms: bool, *key: int) -> Iterator[None]:
+        """`norms` says whether batch norm uses each batch's own statistics."""
+        before = {module: module.training for module in self.network.modules()}
+        try:
+            self.network.train(training)
+            for norm in self.norms():
+                norm.train(norms)
+            with self.seeded(*key), torch.set_grad_enabled(training):
+                yield
+        finally:
+            for module, was_training in before.items():
+                module.training = was_training
+
+    def try_out(self, graphs: DenseBatch, check: bool) -> None:
+        """Shows a broken model or a wrong output shape at once, and sizes lazy layers."""
+        with self.mode(False, False):
+            shown = graphs.halves() if self.model.under_bits else graphs
+            for user in self.network.modules() if check else []:
+                if isinstance(user, UserModule):
+                    require_reads_edges(user, shown)
+        with self.mode(False, False, 0, 0):
+            self.network(graphs)
 
     @cached_property
-    def optimiser(self) -> torch.optim.Adam:
-        require(self.body_parameters, f"{self.model.name} has no parameters to train")
-        heads = [] if self.recipe.sampled else list(self.network.heads.parameters())
-        return torch.optim.Adam(
-            self.body_parameters + heads,
-            lr=self.rate,
-            betas=BETAS,
-            eps=ADAM_EPSILON,
-            fused=True,
-            capturable=self.on_gpu,
+    def optimiser(self) -> Optimiser:
+        body: list[Tensor] = [p for p in self.network.body.parameters() if p.requires_grad]
+        require(body, f"{self.model.name} has no parameters to train")
+        return Optimiser(
+            body, [] if self.sampled else [*self.network.heads.parameters()], self.rate
         )
-
-    @cached_property
-    def scores(self) -> Tensor:
-        return self.zeros(self.recipe.batch_size * self.recipe.rows, self.recipe.scored)
 
     def upload(self, samples: Samples) -> Tensor:
-        """One row a sample: its pair, its targets and its ids."""
-        rows = np.hstack([samples.pairs, self.recipe.targets(samples), samples.ids])
-        return torch.from_numpy(rows).to(self.device)
+        """One row a sample: its pair, its ids and its targets."""
+        targets = self.recipe.head.targets(samples, self.universe.cut)
+        return torch.from_numpy(np.hstack([samples.pairs, samples.ids, targets])).to(self.device)
 
     def batches(self, samples: Samples, order: NDArray[np.int32]) -> Iterator[None]:
         """Load one batch after another into `self.batch`."""
@@ -92,17 +121,12 @@ class TorchEngine:
             yield
 
     def graphs(self) -> DenseBatch:
-        return self.glue(self.batch[:, :2], self.batch[:, 2 + self.recipe.softmaxes :], self.arcs)
+        return self.glue(self.batch[:, :2], self.batch[:, 2 : 2 + self.recipe.nodes], self.arcs)
 
     def norms(self) -> list[nn.BatchNorm1d]:
         return [module for module in self.network.modules() if isinstance(module, nn.BatchNorm1d)]
 
     def train(self, block: Block) -> float:
-        seeds = np.random.SeedSequence([self.recipe.spec.seed, block.steps_before])
-        torch.manual_seed(seeds.generate_state(1)[0])  # for dropout and the like
-        self.network.train()
-        for norm in self.norms():
-            norm.train(not block.frozen_norms)
         step: Callable[[], None] = self.step
         if self.on_gpu and self.model.built_in:  # a user's model gets edge lists of varying length
             step = self.replays.setdefault(block.frozen_norms, Replay(self.step))
@@ -110,77 +134,66 @@ class TorchEngine:
         if block.candidates is not None:
             candidates = torch.from_numpy(block.candidates).to(self.device)
         self.loss.zero_()
-        for index, _ in enumerate(self.batches(block.samples, block.order)):
-            self.rate.copy_(rates[index])
-            if block.candidates is not None:
-                self.candidates.copy_(candidates[index])
-            step()
+        with self.mode(True, not block.frozen_norms, block.steps_before):
+            for index, _ in enumerate(self.batches(block.samples, block.order)):
+                self.rate.copy_(rates[index])
+                self.objective.progress.fill_((block.steps_before + index) / self.recipe.steps)
+                if self.sampled:
+                    self.sampled.candidates.copy_(candidates[index])
+                step()
         return self.loss.item() / len(block.order)
 
     def step(self) -> None:
         self.optimiser.zero_grad()
-        features = self.network.features(self.graphs())
-        targets = self.batch[:, 2 : 2 + self.recipe.softmaxes].T
-        heads: list[list[Tensor]] = [list(head.parameters()) for head in self.network.heads]
-        if self.recipe.sampled:
-            heads = [[whole.detach()[self.candidates].requires_grad_() for whole in heads[0]]]
-            places = torch.arange(len(self.candidates), device=self.device)
-            targets = self.slots.scatter_(0, self.candidates, places)[targets]
-        if heads[0]:
-            losses = [
-                linear_cross_entropy(features, weight, bias, own, self.scores)
-                for (weight, bias), own in zip(heads, targets, strict=True)
-            ]
-            loss = sum(losses[1:], losses[0])
-        else:  # a user's model has its own head
-            loss = cross_entropy(features, targets[0])
-        self.loss += loss.detach()
-        if isinstance(self.network.body, TwoParty):
-            loss = loss + self.network.body.guidance(self.batch[:, :2])
-        loss.backward()
-        nn.utils.clip_grad_norm_(self.body_parameters, CLIP_NORM, foreach=True)
-        self.optimiser.step()
-        if self.recipe.sampled:
-            self.adagrad(*heads[0])
-
-    @torch.no_grad()
-    def adagrad(self, weight: Tensor, bias: Tensor) -> None:
-        """Row-wise Adagrad, on the rows of the head that the step scored."""
-        assert weight.grad is not None and bias.grad is not None
-        self.energy.index_add_(0, self.candidates, weight.grad.square().sum(1) + bias.grad.square())
-        boost = HEAD_BOOST * (weight.shape[1] + 1) ** 0.5
-        rates = self.rate * boost / (self.energy[self.candidates].sqrt() + ADAM_EPSILON)
-        all_weights, all_biases = self.network.heads.parameters()
-        all_weights.index_add_(0, self.candidates, weight.grad * rates[:, None], alpha=-1)
-        all_biases.index_add_(0, self.candidates, bias.grad * rates, alpha=-1)
-
-    @torch.no_grad()
-    def calibrate(self, samples: Samples, order: NDArray[np.int32]) -> None:
-        self.network.eval()
-        norms = {norm.train(): norm.momentum for norm in self.norms()}
-        for index, _ in enumerate(self.batches(samples, order) if norms else []):
-            for norm in norms:
-                norm.momentum = 1 / (index + 1)  # a running mean
-            self.network.features(self.graphs())
-        for norm, momentum in norms.items():
-            norm.momentum = momentum
-
-    @torch.no_grad()
-    def predict(self, samples: Samples) -> np.ndarray:
-        self.network.eval()
-        size = max(
-            1, min(EVALUATION_BATCH, EVALUATION_SCORES // (self.recipe.rows * self.recipe.outputs))
+        features, targets = (
+            self.network.features(self.graphs()),
+            self.batch[:, 2 + self.recipe.nodes :],
         )
-        winners = []
-        for start in range(0, len(samples), size):
-            # The last batch is filled up, so that every graph meets the same arithmetic.
-            batch = samples[np.arange(start, start + size) % len(samples)]
-            scores = self.network(self.glue.from_samples(batch))
-            winners.append(torch.stack([each.argmax(dim=-1) for each in scores], dim=-1))
-        return self.recipe.classes_of(torch.cat(winners)[: len(samples)].cpu().numpy())
+        heads: list[list[Tensor]] = [list(head.parameters()) for head in self.network.heads]
+        if self.sampled:
+            heads[0], targets = self.sampled.gather(targets)
+        shown, loss = self.objective(features, heads, targets)
+        self.loss += shown.detach()
+        (loss + self.network.body.penalty(self.objective.progress)).backward()
+        self.optimiser.step()
+        if self.sampled:
+            self.sampled.step(heads[0][0], heads[0][1], self.rate)
+
+    def calibrate(self, samples: Samples, order: NDArray[np.int32]) -> None:
+        momenta = {norm: norm.momentum for norm in self.norms()}
+        try:
+            with self.mode(False, True):
+                for index, _ in enumerate(self.batches(samples, order) if momenta else []):
+                    for norm in momenta:
+                        norm.momentum = 1 / (index + 1)  # a running mean
+                    self.network.features(self.graphs())
+        finally:
+            for norm, momentum in momenta.items():
+                norm.momentum = momentum
+
+    def predict(self, samples: Samples) -> np.ndarray:
+        scores = self.recipe.rows * self.recipe.outputs
+        size, winners = max(1, min(EVALUATION_BATCH, EVALUATION_SCORES // scores)), []
+        with self.mode(False, False):
+            for start in range(0, len(samples), size):
+                # The last batch is filled up, so that every graph meets the same arithmetic.
+                batch = samples[np.arange(start, start + size) % len(samples)]
+                each = self.network(self.glue.from_samples(batch))
+                winners.append(torch.stack([it.max(dim=-1).indices for it in each], dim=-1))
+        best = torch.cat(winners)[: len(samples)].cpu().numpy()
+        return self.recipe.head.classes(best, self.universe.cut)
 
     def traffic(self, samples: Samples) -> Traffic:
-        return read_traffic(self.network.body, self.model, self.halves, samples, self.device)
+        body, found = self.network.body, None
+        with self.mode(False, False):
+            if not self.model.built_in:
+                bridgeless = BatchBuilder(self.universe, self.model.anonymous, False, self.device)
+                found = probe(body, self.universe, bridgeless, samples)
+            traffic = body.traffic(self.glue.from_samples(samples), leaking=found == LEAK)
+        return replace(traffic, leak_probe=found)
+
+    def parameter_count(self) -> int:
+        return sum(parameter.numel() for parameter in self.network.parameters())
 
     def weights(self) -> Arrays:
         return as_arrays(self.network.state_dict())
@@ -188,19 +201,15 @@ class TorchEngine:
     def load_weights(self, weights: Arrays) -> None:
         self.network.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
 
+    def state(self) -> dict[str, Tensor]:
+        return self.optimiser.state() | ({"energy": self.sampled.energy} if self.sampled else {})
+
     def optimiser_state(self) -> Arrays:
-        state = self.optimiser.state_dict()["state"]
-        flat = {f"{index}.{key}": value for index in state for key, value in state[index].items()}
-        return as_arrays(flat | {"energy": self.energy})
+        return as_arrays(self.state())
 
     def load_optimiser_state(self, state: Arrays) -> None:
-        self.energy.copy_(torch.tensor(state.pop("energy")))
-        parameters = self.optimiser.param_groups[0]["params"]
-        for name, value in state.items():
-            index, key = name.split(".")
-            self.optimiser.state[parameters[int(index)]][key] = torch.tensor(
-                value, device=self.device
-            )
+        for name, value in self.state().items():
+            value.copy_(torch.tensor(state[name]))
 
 
 def as_arrays(tensors: dict[str, Tensor]) -> Arrays:

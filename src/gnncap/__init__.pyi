@@ -1,0 +1,177 @@
+# Made by docs/generate.py, so that editors show the public names and the settings.
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from gnncap import theory as theory
+from gnncap._support.errors import InputError as InputError
+from gnncap.analysis.audit import audit as audit
+from gnncap.api import load_run as load_run
+from gnncap.models.code.given import Model
+from gnncap.tasks.keywords import Location
+from gnncap.tasks.keywords import bounds as bounds
+from gnncap.tasks.pyg import TaskDataset as TaskDataset
+from gnncap.theory.capacities import Architecture as Architecture
+from gnncap.theory.capacities import capacity as capacity
+from gnncap.training.run import Run as Run
+
+__version__: str
+HOMES: dict[str, str]
+
+def train(
+    task: Location,
+    model: Model = "gin",
+    *,
+    out: Location | None = None,
+    progress: bool = False,
+    gluing: Literal["fixed", "any"] = "fixed",
+    edge_probability: float | None = None,
+    bridges: int = 1,
+    data_seed: int = 0,
+    graphs_per_class: int = 30,
+    min_graphs: int = 10000,
+    depth: int = 8,
+    width: int = 16,
+    readout: Literal["sum", "node", "majority", "consensus"] = "sum",
+    head: Literal["pairs", "halves"] = "pairs",
+    anonymous: bool = False,
+    bridge: bool = True,
+    bridge_bits: int | None = None,
+    message_bits: int | Sequence[int] | None = None,
+    global_bits: int | Sequence[int] | None = None,
+    layer_widths: Sequence[int] | None = None,
+    message_size: int | Sequence[int] | None = None,
+    global_size: int | Sequence[int] = 0,
+    adaptive_depth: bool = False,
+    options: dict[str, Any] = {},
+    model_files: Sequence[str] = (),
+    steps: int | None = None,
+    batch_size: int | None = None,
+    learning_rate: float | None = None,
+    full_softmax: bool = False,
+    early_stop: bool = True,
+    engine: Literal["native", "torch"] | None = None,
+    device: Literal["cpu", "cuda"] = "cpu",
+    seed: int = 0,
+) -> Run:
+    """Train and evaluate one network.
+
+    `task` is a name such as "graph8" or "tree12", or a file of halves. `model` is "gin",
+    "textbook", "module:factory", a factory, or a module, which is trained in place. With `out` the
+    run is stored in that folder; if the folder holds this very run, that one is returned.
+
+    >>> run = train("graph8", depth=3, width=4)
+    >>> run.capacity, run.test_accuracy > 0.95
+    (24, True)
+
+    Settings:
+        gluing: Where bridges attach: at the most central nodes of each half, or at any.
+        edge_probability: Draw halves from G(v, p) with this p, and not uniformly over classes.
+        bridges: Edges between the halves, at most one for each node of a half.
+        data_seed: Seed of the data set.
+        graphs_per_class: Size of the data set, for each class.
+        min_graphs: The least size of a data set.
+        depth: Layers of message passing.
+        width: Channels of a node's state; 32 under bits.
+        readout: Who gives the answer: the sum of all nodes' states; each node, scored by the
+            mean over nodes; a strict majority of nodes; or all of them. Under bits the default
+            is node, but with bridge_bits it is consensus.
+        head: What the last linear map scores: each class, or each of the two halves. Where
+            nodes answer through that map, the default is halves.
+        anonymous: Give all nodes the same id.
+        bridge: Keep the bridges between the halves.
+        bridge_bits: Let only this many bits cross each way, in one exchange at half the depth.
+        message_bits: Let only this many bits cross each bridge each way, at every layer or at
+            each.
+        global_bits: Bits of global state, likewise. Nothing but bits then crosses.
+        layer_widths: The width of each layer of a built-in model.
+        message_size: Channels of a built-in model's messages, for all layers or for each. A
+            message is never wider than the states at its two ends.
+        global_size: Channels of a built-in model's global state, likewise.
+        adaptive_depth: Stop a built-in model after as many layers as each graph's diameter.
+        options: Further keywords for your factory.
+        model_files: Data files that your model reads. A change to one counts as a change to its
+            code.
+        steps: Optimiser steps.
+        batch_size: Graphs in one step.
+        learning_rate: The peak rate.
+        full_softmax: Score every class in every step, on large tasks too.
+        early_stop: Stop at 100% validation accuracy.
+        engine: By default native where it can run, else torch.
+        device: Where to train.
+        seed: Seed of the weights and the batches.
+    """
+
+def evaluate(
+    task: Location,
+    module: Any,
+    *,
+    gluing: Literal["fixed", "any"] = "fixed",
+    edge_probability: float | None = None,
+    bridges: int = 1,
+    data_seed: int = 0,
+    graphs_per_class: int = 30,
+    min_graphs: int = 10000,
+    depth: int = 8,
+    width: int = 16,
+    readout: Literal["sum", "node", "majority", "consensus"] = "sum",
+    head: Literal["pairs", "halves"] = "pairs",
+    anonymous: bool = False,
+    bridge: bool = True,
+    bridge_bits: int | None = None,
+    message_bits: int | Sequence[int] | None = None,
+    global_bits: int | Sequence[int] | None = None,
+    layer_widths: Sequence[int] | None = None,
+    message_size: int | Sequence[int] | None = None,
+    global_size: int | Sequence[int] = 0,
+    adaptive_depth: bool = False,
+    options: dict[str, Any] = {},
+    model_files: Sequence[str] = (),
+    steps: int | None = None,
+    batch_size: int | None = None,
+    learning_rate: float | None = None,
+    full_softmax: bool = False,
+    early_stop: bool = True,
+    engine: Literal["native", "torch"] | None = None,
+    device: Literal["cpu", "cuda"] = "cpu",
+    seed: int = 0,
+) -> Run:
+    """Evaluate a torch module that you trained yourself, and leave it unchanged.
+
+    Settings:
+        gluing: Where bridges attach: at the most central nodes of each half, or at any.
+        edge_probability: Draw halves from G(v, p) with this p, and not uniformly over classes.
+        bridges: Edges between the halves, at most one for each node of a half.
+        data_seed: Seed of the data set.
+        graphs_per_class: Size of the data set, for each class.
+        min_graphs: The least size of a data set.
+        depth: Layers of message passing.
+        width: Channels of a node's state; 32 under bits.
+        readout: Who gives the answer: the sum of all nodes' states; each node, scored by the
+            mean over nodes; a strict majority of nodes; or all of them. Under bits the default
+            is node, but with bridge_bits it is consensus.
+        head: What the last linear map scores: each class, or each of the two halves. Where
+            nodes answer through that map, the default is halves.
+        anonymous: Give all nodes the same id.
+        bridge: Keep the bridges between the halves.
+        bridge_bits: Let only this many bits cross each way, in one exchange at half the depth.
+        message_bits: Let only this many bits cross each bridge each way, at every layer or at
+            each.
+        global_bits: Bits of global state, likewise. Nothing but bits then crosses.
+        layer_widths: The width of each layer of a built-in model.
+        message_size: Channels of a built-in model's messages, for all layers or for each. A
+            message is never wider than the states at its two ends.
+        global_size: Channels of a built-in model's global state, likewise.
+        adaptive_depth: Stop a built-in model after as many layers as each graph's diameter.
+        options: Further keywords for your factory.
+        model_files: Data files that your model reads. A change to one counts as a change to its
+            code.
+        steps: Optimiser steps.
+        batch_size: Graphs in one step.
+        learning_rate: The peak rate.
+        full_softmax: Score every class in every step, on large tasks too.
+        early_stop: Stop at 100% validation accuracy.
+        engine: By default native where it can run, else torch.
+        device: Where to train.
+        seed: Seed of the weights and the batches.
+    """

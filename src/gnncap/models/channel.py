@@ -1,0 +1,91 @@
+"""The one way in which bits are put on the cut, for our network and for users' encoders.
+
+The network is a chain of encoders, with the exchanges between them. An encoder gets each half as a
+graph of its own, so even one that reads a whole graph at once cannot see the other half.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import reduce
+from itertools import pairwise
+from operator import mul
+
+import torch
+from torch import Tensor, nn
+
+from gnncap.models.batch import DenseBatch
+from gnncap.models.body import Body, Crossing
+from gnncap.models.link import Link, Speech
+from gnncap.models.schedule import Exchange, capacity_of
+from gnncap.models.traffic import Traffic
+
+SHARPNESS = 2.0  # of the softmax that stands for a choice in the penalty
+Encoder = Callable[[int, range], nn.Module]  # for so many input channels, it runs these layers
+
+
+class Channelled(Body):
+    """Every encoder's input ends in one channel for each bridge, which marks its endpoint."""
+
+    def __init__(
+        self,
+        encoder: Encoder,
+        planned: list[Exchange],
+        ids: int,
+        marks: int,
+        depth: int,
+        width: int,
+    ) -> None:
+        super().__init__()
+        self.planned = planned
+        self.stops = sorted({0, depth}.union(*((each.sent, each.heard) for each in planned)))
+        self.encoders = nn.ModuleList(
+            encoder((width if start else ids) + marks, range(start, stop))
+            for start, stop in pairwise(self.stops)
+        )
+        self.links = nn.ModuleList(
+            Link(each, width if each.sent else ids, width) for each in planned
+        )
+        self.speeches: list[Speech] = []
+
+    def forward(self, graphs: DenseBatch) -> Tensor:
+        halves = graphs.halves()
+        marks = halves.endpoints.to(halves.x.dtype)
+        states, speeches = {0: halves.x}, []
+        for encoder, (start, stop) in zip(self.encoders, pairwise(self.stops), strict=True):
+            states[stop] = encoder(replace(halves, x=torch.cat([states[start], marks], dim=2)))
+            for link, exchange in zip(self.links, self.planned, strict=True):
+                if exchange.heard == stop:
+                    heard, speech = link(states[exchange.sent], marks)
+                    states[stop] = states[stop] + heard
+                    speeches.append(speech)
+        self.speeches = speeches if torch.is_grad_enabled() else []
+        return states[self.stops[-1]].reshape(*graphs.side.shape, -1)
+
+    def crossings(self) -> list[Crossing]:
+        """Not the encoders' own, which stay within one half."""
+        return [module for module in self.links.modules() if isinstance(module, Crossing)]
+
+    def traffic(self, graphs: DenseBatch, leaking: bool) -> Traffic:
+        return Traffic.of(capacity_of(self.planned), 1, "nominal" if leaking else "derived")
+
+    def penalty(self, progress: Tensor) -> Tensor | float:
+        """The log of the chance that two halves of the batch say the same.
+
+        Left alone, training leaves many words unused. This spreads them, but never says which word
+        a half should use. A second term, which grows, rewards a half for being sure of its word.
+        """
+        speeches, self.speeches = self.speeches, []
+        if not speeches:
+            return 0.0
+        same = agreement([(SHARPNESS * speech.scores).softmax(dim=1) for speech in speeches])
+        if len(speeches) == 1:
+            collisions = same.mean()
+        else:  # echoing what one has heard is no news, so compare only halves that heard the same
+            peers = agreement([speech.heard for speech in speeches[:-1]])
+            collisions = (same * peers).sum(dim=0) / peers.sum(dim=0)
+        return collisions.log().mean() - (1 + progress) / 2 * same.diagonal().log().mean()
+
+
+def agreement(words: list[Tensor]) -> Tensor:
+    """For each two halves, the chance of the same words: [symbols, values, halves] → [halves]²."""
+    return reduce(mul, (symbol for word in words for symbol in (word.mT @ word).unbind()))

@@ -1,0 +1,67 @@
+"""Finds "module:factory". The working folder is searched first."""
+
+import sys
+import sysconfig
+from importlib import import_module
+from importlib.machinery import PathFinder
+from importlib.util import find_spec
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+from gnncap._support.compiled import PACKAGE
+from gnncap._support.errors import InputError, require
+from gnncap._support.sources import lineage
+
+IN_MEMORY = "python"  # stands for the module of a model that was given as an object
+LIBRARY_FOLDERS = (f"{sysconfig.get_path('stdlib')}/", f"{PACKAGE}/")
+
+
+def is_library(file: str | Path) -> bool:
+    """Whether the file is part of Python, of gnncap or of an installed package."""
+    name = str(file)
+    return (
+        name.startswith(LIBRARY_FOLDERS) or "/site-packages/" in name or "/dist-packages/" in name
+    )
+
+
+def search_path() -> list[str]:
+    here = str(Path.cwd())
+    return sys.path if here in sys.path else [here, *sys.path]
+
+
+def locate(module: str, search: list[str]) -> Path | None:
+    """The file that importing the module would run. Nothing is imported, not even its package."""
+    if module in sys.modules:
+        file = getattr(sys.modules[module], "__file__", None)
+        return Path(file).absolute() if file else None
+    top, *below = lineage(module)
+    found = PathFinder.find_spec(top, search) or find_spec(top)
+    for name in below:
+        folders = list(found.submodule_search_locations or []) if found else []
+        found = PathFinder.find_spec(name.rpartition(".")[2], folders)
+    return Path(found.origin).absolute() if found and found.has_location and found.origin else None
+
+
+def model_file(name: str) -> Path:
+    module = name.partition(":")[0]
+    require(not module.endswith(".py"), f"model {name}: name the module without .py")
+    file = locate(module, search_path())
+    if file is None:
+        raise InputError(f"model {name}: no module {module!r} in {Path.cwd()} or installed")
+    return file
+
+
+def load_factory(name: str) -> Any:
+    module, _, factory = name.partition(":")
+    if module not in sys.modules:
+        model_file(name)
+        sys.path[:] = search_path()
+    try:
+        loaded = import_module(module)
+    except SyntaxError as error:
+        raise InputError(f"{error.filename}, line {error.lineno}: {error.msg}") from None
+    try:
+        return attrgetter(factory)(loaded)
+    except AttributeError:
+        raise InputError(f"model {name}: {module} has no {factory!r}") from None

@@ -1,0 +1,1 @@
+"""The ceiling study: its tables, its figures and its claims."""

@@ -1,0 +1,37 @@
+"""Generous estimates of a job's time and memory, for a cluster's scheduler."""
+
+import math
+
+from gnncap.training.recipe import Recipe
+
+# Floors of the rates in docs/performance.md, so that a slow cluster node still finishes in time.
+FLOPS = {"native": 10e9, "torch": 3e9}
+STEP_SECONDS = {"native": 0.0002, "torch": 0.02}
+BASE_MB = {"native": 400, "torch": 1200}
+CUDA_MB = 3000
+
+
+def training_seconds(recipe: Recipe) -> float:
+    model, nodes = recipe.spec.model, recipe.nodes
+    heads = recipe.head.softmaxes * recipe.scored * recipe.rows
+    products = nodes * model.depth * (2 * model.width + nodes) + heads
+    flops = 6 * recipe.batch_size * products * (model.width + 2)
+    return 30 + recipe.steps * (STEP_SECONDS[recipe.engine] + flops / FLOPS[recipe.engine])
+
+
+def training_minutes(recipe: Recipe) -> int:
+    return math.ceil(training_seconds(recipe) / 60)
+
+
+def training_mb(recipe: Recipe) -> int:
+    base = BASE_MB[recipe.engine] + CUDA_MB * (recipe.spec.training.device == "cuda")
+    return base + (2 * recipe.step_bytes >> 20)
+
+
+def halves_mb(recipe: Recipe) -> int:
+    return 200 + (recipe.task.halves * recipe.task.half_nodes * 40 >> 20)
+
+
+def data_mb(recipe: Recipe) -> int:
+    graphs = sum(recipe.spec.sampling.split_sizes(recipe.task.classes))
+    return 300 + ((graphs + recipe.task.halves) * recipe.nodes * 40 >> 20)

@@ -1,0 +1,5 @@
+"""The experiments. Each is one `Study`, and all feed one training rule."""
+
+from gnncap.workflow.studies import ceiling, controls, paper, scale
+
+STUDIES = {study.name: study for study in (paper.STUDY, controls.STUDY, ceiling.STUDY, scale.STUDY)}

@@ -1,0 +1,185 @@
+"""Lemma 2.1 put to the test: every node answers, and only C hard bits reach each side."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Literal, get_args
+
+from gnncap._support.settings import setting
+from gnncap.spec import ModelSpec
+from gnncap.tasks.task import Task
+from gnncap.tasks.universe import Universe
+from gnncap.theory.complexity import worst_case_symbols
+from gnncap.workflow.config import Config
+from gnncap.workflow.studies.splits import SPLITS, Split
+from gnncap.workflow.studies.study import Figure, Row, Study, Table
+
+Part = Literal["exchange", "splits", "timing", "consensus", "larger", "variants"]
+SMALL_HALVES, MOST_HALVES = range(4, 22), 235
+SWEPT = {
+    "graph12": range(3, 9),
+    "tree18": range(4, 7),
+}  # the larger tasks that get more than one budget
+VARIANT_STEPS = 1_500
+
+
+@dataclass(frozen=True)
+class Ceiling:
+    tasks: tuple[str, ...] | None = setting(
+        None,
+        "By default, of the top-level tasks with 4 to 21 halves, the first of each size: graph8, "
+        "graph10 and tree14.",
+    )
+    parts: tuple[Part, ...] = setting(
+        get_args(Part),
+        "One exchange of each size; other splits; badly timed bits; consensus; the other top-level "
+        "tasks, unless ceiling.tasks is set; variants of the model.",
+    )
+
+
+def runs(config: Config) -> Iterator[Row]:
+    chosen = config.studies["ceiling"]
+    every = config.tasks_named("tasks", config.grid.tasks, bridges=1)
+    by_size = {config.outline(task).halves: task for task in reversed(every)}
+    small = [
+        task
+        for task in every
+        if by_size.get(k := config.outline(task).halves) == task and k in SMALL_HALVES
+    ]
+    tasks = config.tasks_named("ceiling.tasks", chosen.tasks, bridges=1) if chosen.tasks else small
+    largest = sorted(tasks, key=lambda task: config.outline(task).halves)[-1:]
+    others = [] if chosen.tasks else [task for task in every if task not in tasks]
+    parts = {
+        "exchange": (one_exchange, tasks),
+        "splits": (other_splits, tasks),
+        "timing": (bad_timing, largest),
+        "consensus": (consensus, tasks),
+        "larger": (larger_tasks, others),
+        "variants": (variants, largest),
+    }
+    for name in chosen.parts:
+        make, own = parts[name]
+        yield from make(config, own)
+
+
+def enough_bits(config: Config, task: Task) -> int:
+    return worst_case_symbols(config.outline(task).halves)
+
+
+def one_exchange(config: Config, tasks: list[Task]) -> Iterator[Row]:
+    for task in tasks:
+        for bits in range(enough_bits(config, task) + 2):
+            yield from rows(config, task, Split(1, (bits,)))
+
+
+def other_splits(config: Config, tasks: list[Task]) -> Iterator[Row]:
+    """The largest task gets them all, and the others take turns."""
+    ordered = sorted(tasks, key=lambda task: config.outline(task).halves)
+    for turn, task in enumerate(ordered):
+        for split in SPLITS if task is ordered[-1] else SPLITS[turn :: len(ordered) - 1]:
+            room = split.bridges <= config.outline(task).half_nodes
+            if room and split.bits <= enough_bits(config, task) + 1:
+                yield from rows(config, task, split)
+
+
+def bad_timing(config: Config, tasks: list[Task]) -> Iterator[Row]:
+    for task in tasks:
+        bits = (max(1, enough_bits(config, task) - 1),)
+        for split, start in [(Split(1, bits), start) for start in (0, 1, -2, -1)] + [
+            (Split(shared=bits), 0)
+        ]:
+            yield from rows(config, task, split, start)
+
+
+def consensus(config: Config, tasks: list[Task]) -> Iterator[Row]:
+    for task in tasks:
+        for bits in range(1, enough_bits(config, task)):
+            yield from rows(config, task, Split(1, (bits,)), readout="consensus")
+
+
+def larger_tasks(config: Config, tasks: list[Task]) -> Iterator[Row]:
+    """With a bit less than ⌈log₂ k⌉ the ceiling rules out 99%, so most get just that budget."""
+    for task in tasks:
+        budgets = sorted({enough_bits(config, task), *SWEPT.get(task.name, ())})
+        for bits in budgets if config.outline(task).halves <= MOST_HALVES else []:
+            yield from rows(config, task, Split(1, (bits,)))
+
+
+def variants(config: Config, tasks: list[Task]) -> Iterator[Row]:
+    plain, steps = ModelSpec(depth=6, width=8), config.training.steps or VARIANT_STEPS
+    models = {
+        "messages as wide as the state": plain,
+        "narrower messages": replace(plain, message_size=2),
+        "adaptive depth": replace(plain, adaptive_depth=True),
+    }
+    for task in tasks:
+        for name, model in models.items():
+            for spec in config.specs([task], [model], steps=steps):
+                yield spec, describe(config, task) | {"kind": "variant", "split": name}
+        skewed = replace(task, edge_probability=task.edge_probability or 0.3)
+        name = f"halves from G(v, {skewed.edge_probability})"
+        yield from rows(config, skewed, Split(1, (2,)), columns={"kind": "variant", "split": name})
+
+
+def rows(
+    config: Config,
+    task: Task,
+    split: Split,
+    start: int | None = None,
+    readout: str = "node",
+    columns: dict[str, str] | None = None,
+) -> Iterator[Row]:
+    task = replace(task, bridges=split.bridges)
+    model = ModelSpec.of(readout=readout, **split.settings(Universe.of(task), start))
+    timing = "well timed" if start is None else "too early" if start >= 0 else "too late"
+    place = "" if start is None else f" in layer {start % model.depth + 1} of {model.depth}"
+    own = {"kind": split.kind, "split": f"{split}{place}", "timing": timing}
+    for spec in config.specs([task], [model]):
+        yield spec, describe(config, task) | own | (columns or {})
+
+
+def describe(config: Config, task: Task) -> dict[str, Any]:
+    outline = config.outline(task)
+    sizes = {"nodes": 2 * outline.half_nodes, "halves": outline.halves}
+    return {"family": task.family or "own", "edge_probability": task.edge_probability, **sizes}
+
+
+STUDY = Study(
+    "ceiling",
+    runs,
+    table="ceiling",
+    caption="One row for each network. kind, split and timing say how its bits are spent.",
+    claims="ceiling.claims:CLAIMS",
+    settings=Ceiling,
+    products=(
+        Figure(
+            "ceiling",
+            "ceiling.figures:one_line",
+            ("ceiling",),
+            "Every node names the class, and each side hears only C hard bits about the other, "
+            "whose half is one of k. Above: mean node accuracy, under the proven ceiling 2^C/k. "
+            "Below: the same as a share of that ceiling. Each marker is one network, the median "
+            "over seeds; markers of one budget stand side by side.",
+        ),
+        Figure(
+            "bits_needed",
+            "ceiling.figures:bits_needed",
+            ("ceiling",),
+            "The fewest bits, in one exchange, with which a trained network reached 99% node "
+            "accuracy, beside the exact cost of naming a half and the paper's one-party bounds.",
+        ),
+        Figure(
+            "consensus",
+            "ceiling.figures:consensus",
+            ("ceiling",),
+            "The share of graphs on which all nodes are right, over its ceiling: for networks "
+            "trained for that, for those trained for the mean over nodes, and for a protocol built "
+            "by hand.",
+        ),
+        Table(
+            "variants",
+            "ceiling.tables:variant_table",
+            ("ceiling",),
+            "Narrow messages, an adaptive depth and halves from G(v, p), beside their capacities.",
+        ),
+    ),
+)

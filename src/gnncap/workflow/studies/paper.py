@@ -1,0 +1,76 @@
+"""The paper's experiment: a grid of depths and widths on each task."""
+
+from itertools import product
+
+from gnncap._support.errors import blaming
+from gnncap.models.presets import preset_of
+from gnncap.spec import ModelSpec, RunSpec
+from gnncap.workflow.config import Config
+from gnncap.workflow.studies.study import DATA_SETS, Figure, Study, Table
+
+
+def grid(config: Config) -> list[RunSpec]:
+    models = []
+    for index, entry in enumerate(config.models):
+        with blaming(f"config key models.{index}"):
+            for depth, width in product(config.grid.depths, config.grid.widths):
+                models.append(ModelSpec.of(**entry, depth=depth, width=width))
+            preset_of(models[-1])
+    return config.specs(config.tasks, models)
+
+
+STUDY = Study(
+    "paper",
+    grid,
+    table="runs",
+    caption="One row for each network. test_low and test_high are Wilson's 95% interval.",
+    claims="paper.claims:CLAIMS",
+    products=(
+        Table(
+            "tasks",
+            "paper.tasks:task_table",
+            (DATA_SETS,),
+            "Each task's classes, mean degree and diameter, data set size, the share of test "
+            "graphs that are also training graphs, the accuracy of a constant guess, and its "
+            "bounds in bits.",
+        ),
+        Table(
+            "thresholds",
+            "paper.thresholds:threshold_table",
+            ("runs", "tasks"),
+            "The smallest capacity whose median test accuracy over seeds reaches 50% and 99%, and "
+            "the best network by validation accuracy, with Wilson's 95% intervals and the accuracy "
+            "of a constant guess.",
+        ),
+        Figure(
+            "figure3",
+            "paper.figures:figure3",
+            ("runs", "tasks"),
+            "Test accuracy by capacity and task, as in the paper's Figure 3. Each marker is one "
+            "network (the median over seeds); networks of equal capacity stand side by side, "
+            "deeper to the right. The grey regions lie below the paper's bounds for an alphabet of "
+            "2 symbols: for graphs, Theorem 3.3 at p = ½ with its one-party bound repaired; for "
+            "trees, Theorem 3.4 as printed. Values that are not positive are left out. The blue "
+            "steps are the exact expected complexities. None of these binds a network that sums "
+            "float states over all nodes, as the paper's does.",
+        ),
+        Figure(
+            "figure3_train",
+            "paper.figures:figure3_train",
+            ("runs", "tasks"),
+            "Figure 3 with training accuracy in place of test accuracy, and the same bounds.",
+        ),
+        Figure(
+            "depth_width",
+            "paper.figures:depth_width",
+            ("runs",),
+            "Test accuracy in percent, rounded down, by depth and width: the median over seeds.",
+        ),
+        Figure(
+            "examples",
+            "paper.examples:examples",
+            (DATA_SETS,),
+            "One training graph of each task, with its two halves, its bridges and its node ids.",
+        ),
+    ),
+)

@@ -1,0 +1,17 @@
+with one_line_errors():
+    OUTDATED = [plan.stamp(job) for job in stamps.outdated(plan)] if workflow.is_main_process else []
+
+if OUTDATED:
+
+    rule write_stamps:
+        input:
+            force_outdated,
+        output:
+            OUTDATED,
+        log:
+            log_file("stamps"),
+        localrule: True
+        conda:
+            ENVIRONMENT
+        shell:
+            stage("stamps")
