@@ -10,6 +10,7 @@ from helpers import shuffled, to_networkx
 from hypothesis import given
 from hypothesis import strategies as st
 
+import gnncap
 from gnncap import InputError, bounds, theory
 from gnncap.tasks.task import Task
 from gnncap.tasks.universe import Universe
@@ -174,3 +175,9 @@ def test_the_anonymous_ceiling():
     assert theory.anonymous_ceiling(halves, 1) < theory.anonymous_ceiling(halves, 2) < 1
     assert theory.anonymous_ceiling(halves, 4) == 1
     assert theory.anonymous_ceiling(halves, 8, bridges=0) < 1
+
+
+def test_theorem_3_3_is_repaired_only_for_fair_coins():
+    assert theory.theorem_3_3(9, 0.3) == theory.theorem_3_3(9, 0.3, as_printed=True)
+    assert theory.theorem_3_3(9).one > 0 > theory.theorem_3_3(9, as_printed=True).one
+    assert "3.3 repaired" not in gnncap.bounds("graph8", edge_probability=0.3).theorems

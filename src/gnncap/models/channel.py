@@ -19,6 +19,8 @@ from gnncap.models.link import Link, Speech
 from gnncap.models.schedule import Exchange, capacity_of
 from gnncap.models.traffic import Traffic
 
+# Random ids would spread the words, as the penalty asks, and say nothing about the half.
+ID_STRENGTH = 0.01
 SHARPNESS = 2.0  # of the softmax that stands for a choice in the penalty
 Encoder = Callable[[int, range], nn.Module]  # for so many input channels, it runs these layers
 
@@ -50,7 +52,8 @@ class Channelled(Body):
     def forward(self, graphs: DenseBatch) -> Tensor:
         halves = graphs.halves()
         marks = halves.endpoints.to(halves.x.dtype)
-        states, speeches = {0: halves.x}, []
+        faint_ids = ID_STRENGTH * halves.x + (1 - ID_STRENGTH) / halves.x.shape[2]
+        states, speeches = {0: faint_ids}, []
         for encoder, (start, stop) in zip(self.encoders, pairwise(self.stops), strict=True):
             states[stop] = encoder(replace(halves, x=torch.cat([states[start], marks], dim=2)))
             for link, exchange in zip(self.links, self.planned, strict=True):
@@ -78,6 +81,7 @@ class Channelled(Body):
         if not speeches:
             return 0.0
         same = agreement([(SHARPNESS * speech.scores).softmax(dim=1) for speech in speeches])
+        same = same + 1e-30  # a product over very many symbols would underflow
         if len(speeches) == 1:
             collisions = same.mean()
         else:  # echoing what one has heard is no news, so compare only halves that heard the same

@@ -118,7 +118,7 @@ def theorems_for(task: Task, nodes: int, alphabet: int) -> dict[str, Bound]:
         return {
             "3.2": theorem_3_2(nodes, alphabet),
             "3.3 as printed": theorem_3_3(nodes, chance, alphabet, as_printed=True),
-            "3.3 repaired": theorem_3_3(nodes, chance, alphabet),
+            **({"3.3 repaired": theorem_3_3(nodes, chance, alphabet)} if chance == 0.5 else {}),
         }
     if task.family == "tree":
         return {

@@ -38,11 +38,15 @@ def theorem_3_2(nodes: int, alphabet: int = 2) -> Bound:
 def theorem_3_3(
     nodes: int, edge_probability: float = 0.5, alphabet: int = 2, as_printed: bool = False
 ) -> Bound:
-    """Expected case, halves from G(v, p). The printed one-party bound is always negative."""
+    """Expected case, halves from G(v, p). The printed one-party bound is always negative.
+
+    Its repair is known to hold only at p = ½, so for any other p the printed bound is given.
+    """
     require(0 < edge_probability < 1, f"p must lie between 0 and 1, got {edge_probability}")
     bits = entropy(np.array([edge_probability, 1 - edge_probability]))
     beta = nodes * (nodes - 1) * bits * log(2) - 2 * nodes * log(nodes / e) - log(2 * nodes * e**2)
-    slack = nodes**2 - nodes * (1 - bits) if as_printed else (nodes**2 - nodes) * (1 - bits)
+    repaired = edge_probability == 0.5 and not as_printed
+    slack = 0 if repaired else nodes**2 - nodes * (1 - bits)
     return in_symbols((beta - (slack + 1) * log(2)) / 2, beta, alphabet)
 
 

@@ -53,14 +53,9 @@ def evaluate(
         "test_graphs": len(test),
     }
     if readout.per_node:
-        columns |= node_columns(votes, test, universe, cut_bits, on_grids)
-    for name in NODE_READOUTS if on_grids and f"{model.readout}_ceiling" in columns else ():
-        reached, limit = columns[f"{name}_accuracy"], columns[f"{name}_ceiling"]
-        require(  # on complete grids a ceiling holds with no sampling error
-            reached <= limit + 1e-12,
-            f"{model.name} leaks across the cut, or is random in evaluation: {name} accuracy "
-            f"{reached:.5f} on {universe.task.label} exceeds the proven ceiling {limit:.5f}",
-        )
+        # On complete grids a ceiling holds with no sampling error, unless the model is random.
+        repeatable = model.built_in or np.array_equal(engine.predict(test[::-1])[::-1], votes)
+        columns |= node_columns(votes, test, universe, cut_bits, exact=on_grids and repeatable)
 
     limits = [columns.get(f"{model.readout}_ceiling")]
     if model.anonymous and model.built_in and not (model.under_bits or model.adaptive_depth):
@@ -71,16 +66,21 @@ def evaluate(
 
 
 def node_columns(
-    votes: np.ndarray, test: Samples, universe: Universe, cut_bits: int | None, on_grids: bool
+    votes: np.ndarray, test: Samples, universe: Universe, cut_bits: int | None, exact: bool
 ) -> dict[str, float]:
     columns = {f"{it}_accuracy": READOUTS[it].accuracy(votes, test.labels) for it in NODE_READOUTS}
     # A graph's share of right nodes varies no more than a coin does, so Wilson's bound is safe.
     mean = columns["node_accuracy"]
-    proven = mean if on_grids else wilson_interval(mean, len(test))[0]
+    proven = mean if exact else wilson_interval(mean, len(test))[0]
     columns["certified_bits"] = certified_bits(universe.answers, proven)
-    if cut_bits is not None:
-        for name in NODE_READOUTS:
-            columns[f"{name}_ceiling"] = ceiling(
-                universe.answers, 2**cut_bits, name, universe.half_nodes
-            )
+    if cut_bits is None:
+        return columns
+    for name in NODE_READOUTS:
+        limit = ceiling(universe.answers, 2 ** min(cut_bits, 64), name, universe.half_nodes)
+        reached, columns[f"{name}_ceiling"] = columns[f"{name}_accuracy"], limit
+        require(
+            not exact or reached <= limit + 1e-12,
+            f"the model leaks across the cut: {name} accuracy {reached:.5f} on "
+            f"{universe.task.label} exceeds the proven ceiling {limit:.5f}",
+        )
     return columns

@@ -35,6 +35,11 @@ class Grid:
     results_dir: str = setting("results", "Where everything is written.")
 
 
+def own_seeds() -> Any:
+    """The setting of a slow study, for `Config.with_seeds`."""
+    return setting(None, "In place of the top-level seeds.", **KEYWORDS["seed"].limits)
+
+
 TASK_KEYS = {key: it for key, it in settings_of(Task).items() if key != "name"}
 TOP_KEYS = settings_of(Grid) | TASK_KEYS | {"device": KEYWORDS["device"]}
 MODEL_KEYS = {
@@ -71,6 +76,9 @@ class Config:
                 require(namesakes <= {task.name}, f"two tasks are called {task.label}")
                 self.outline(task)
         return list(dict.fromkeys(tasks))
+
+    def with_seeds(self, seeds: tuple[int, ...] | None) -> "Config":
+        return replace(self, grid=replace(self.grid, seeds=seeds or self.grid.seeds))
 
     def outline(self, task: Task) -> Outline:
         if task not in self.outlines:
@@ -132,7 +140,9 @@ def read_key(
         )
         value = check("it", value, declared[key].hint, True, **declared[key].limits)
         require(value != () or declared[key].default == (), "it is empty")
-        return tuple(dict.fromkeys(value)) if key in ("depths", "widths", "seeds") else value
+        return (
+            tuple(dict.fromkeys(value)) if value and key in ("depths", "widths", "seeds") else value
+        )
 
 
 def model_entries(models: Any) -> list[Any]:

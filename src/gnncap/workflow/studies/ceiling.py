@@ -9,7 +9,7 @@ from gnncap.spec import ModelSpec
 from gnncap.tasks.task import Task
 from gnncap.tasks.universe import Universe
 from gnncap.theory.complexity import worst_case_symbols
-from gnncap.workflow.config import Config
+from gnncap.workflow.config import Config, own_seeds
 from gnncap.workflow.studies.splits import SPLITS, Split
 from gnncap.workflow.studies.study import Figure, Row, Study, Table
 
@@ -34,10 +34,12 @@ class Ceiling:
         "One exchange of each size; other splits; badly timed bits; consensus; the other top-level "
         "tasks, unless ceiling.tasks is set; variants of the model.",
     )
+    seeds: tuple[int, ...] | None = own_seeds()
 
 
 def runs(config: Config) -> Iterator[Row]:
     chosen = config.studies["ceiling"]
+    config = config.with_seeds(chosen.seeds)
     every = config.tasks_named("tasks", config.grid.tasks, bridges=1)
     by_size = {config.outline(task).halves: task for task in reversed(every)}
     small = [

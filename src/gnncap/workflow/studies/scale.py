@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from gnncap._support.settings import setting
 from gnncap.spec import KEYWORDS, ModelSpec, RunSpec
-from gnncap.workflow.config import Config
+from gnncap.workflow.config import Config, own_seeds
 from gnncap.workflow.studies.study import Study
 
 
@@ -15,13 +15,16 @@ class Scale:
     width: int = setting(32, "Likewise.", **KEYWORDS["width"].limits)
     steps: int = setting(60_000, "In place of training.steps.", **KEYWORDS["steps"].limits)
     learning_rate: float = setting(0.01, "In place of training.learning_rate.", gt=0)
+    seeds: tuple[int, ...] | None = own_seeds()
 
 
 def larger_tasks(config: Config) -> list[RunSpec]:
     scale = config.studies["scale"]
     tasks = config.tasks_named("scale.tasks", scale.tasks, gluing="fixed", bridges=1)
     model = ModelSpec(depth=scale.depth, width=scale.width, head="halves")
-    return config.specs(tasks, [model], steps=scale.steps, learning_rate=scale.learning_rate)
+    return config.with_seeds(scale.seeds).specs(
+        tasks, [model], steps=scale.steps, learning_rate=scale.learning_rate
+    )
 
 
 STUDY = Study(
