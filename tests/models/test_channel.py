@@ -39,8 +39,9 @@ def states_on_a_grid(engine, data):
     """[Alice's half, Bob's half, nodes, width], and the batch."""
     count = len(data.universe.halves)
     graphs = engine.glue.from_samples(data.universe.grids(1, np.random.default_rng(0)))
-    with torch.no_grad():
-        return engine.network.eval().features(graphs).unflatten(0, (count, count)), graphs
+    with torch.no_grad():  # in float64, since rounding depends on a graph's place in the batch
+        states = engine.network.double().eval().features(graphs.double())
+    return states.float().unflatten(0, (count, count)), graphs
 
 
 @pytest.mark.parametrize("model", ["gin", "user_models:Small"])

@@ -71,9 +71,9 @@ def test_the_protocol_attains_them_on_real_graphs(alphabet, chance):
     universe = Universe.of(Task("graph8", "any", chance))
     grid = universe.grids(1, np.random.default_rng(0))
     whole = [shuffled(to_networkx(rows), seed) for seed, rows in enumerate(universe.graphs(grid))]
-    protocol = theory.Protocol(universe.halves, alphabet, universe.answers)
+    protocol = theory.Protocol(universe.halves, alphabet, universe.law)
     exact = bounds("graph8", "any", chance, alphabet)
-    chances = None if chance is None else universe.answers[grid.pairs].prod(axis=1)
+    chances = None if chance is None else universe.law[grid.pairs].prod(axis=1)
 
     both = protocol.run(whole)
     assert (

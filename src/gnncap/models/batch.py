@@ -1,6 +1,6 @@
 """Glued graphs as dense tensors, built on the device, and their PyG form."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -35,6 +35,9 @@ class DenseBatch:
             for values in (self.x, self.side, self.endpoints)
         )
         return DenseBatch(x, adjacency, side, endpoints, 0, self.inner_arcs)
+
+    def double(self) -> "DenseBatch":
+        return replace(self, x=self.x.double(), adjacency=self.adjacency.double())
 
     def to_pyg(self) -> "Batch":
         """What `Batch.from_data_list` would give, with no loop over the graphs."""

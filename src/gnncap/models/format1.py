@@ -39,7 +39,7 @@ class OneSymbol(Body):
 
     def forward(self, graphs: DenseBatch) -> Tensor:
         halves = graphs.halves()
-        mark = halves.endpoints.float()
+        mark = halves.endpoints.to(halves.x.dtype)
         state = self.before(replace(halves, x=torch.cat([halves.x, mark], dim=2)))
         scores = self.speak((state * mark).sum(dim=1))
         sent = torch.zeros_like(scores).scatter_(1, scores.argmax(dim=1, keepdim=True), 1.0)

@@ -10,6 +10,7 @@ from gnncap._support.errors import require
 from gnncap.models.heads import Head, head_of
 from gnncap.models.presets import Preset, preset_of
 from gnncap.models.readouts import READOUTS, Readout
+from gnncap.models.schedule import capacity_of, exchanges
 from gnncap.spec import RunSpec
 from gnncap.tasks.universe import Outline
 from gnncap.training.engines import engine_for
@@ -39,9 +40,10 @@ ORDINARY = {
 }
 UNDER_BITS = {
     300: Schedule(600, 64, 5),
-    2_000: Schedule(1_500, 64, 5),
-    np.inf: Schedule(2_000, 128, 5),
+    2_000: Schedule(1_200, 64, 5),
+    np.inf: Schedule(1_500, 128, 5),
 }
+FOR_AGREEMENT = Schedule(2_000, 128, 5)
 
 
 @dataclass(frozen=True)
@@ -82,12 +84,21 @@ class Recipe:
         return READOUTS[self.spec.model.readout]
 
     @cached_property
+    def needs_agreement(self) -> bool:
+        """Whether the sides must guess, and guess alike. With enough bits nobody need guess, and
+        cross-entropy already is -log of the chance that all nodes are right."""
+        model = self.spec.model
+        bits = capacity_of(exchanges(model, self.spec.task.bridges)).one_way
+        return self.readout.needs_both_sides and model.under_bits and 2**bits < self.task.halves
+
+    @cached_property
     def schedule(self) -> Schedule:
-        """The default one. Under bits, consensus and users' encoders need more than their task."""
-        model, classes = self.spec.model, float(self.task.classes)
-        if model.under_bits:
-            least = np.inf if self.readout.needs_both_sides else 0 if model.built_in else 2_000
-            classes = max(classes, least)
+        """The default one."""
+        model, classes = self.spec.model, self.task.classes
+        if self.needs_agreement:
+            return FOR_AGREEMENT
+        if model.under_bits and not model.built_in:  # they lack our start, and learn more slowly
+            classes = max(classes, 2_000)
         schedules = UNDER_BITS if model.under_bits else ORDINARY
         return next(schedule for most, schedule in schedules.items() if classes <= most)
 

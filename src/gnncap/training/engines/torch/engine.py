@@ -21,7 +21,7 @@ from gnncap.models.leaks import LEAK, probe
 from gnncap.models.network import Network, build
 from gnncap.models.soundness import require_reads_edges
 from gnncap.models.traffic import Traffic
-from gnncap.models.user import Factory, UserModule
+from gnncap.models.user import Factory, UserModule, clone
 from gnncap.tasks.universe import Samples, Universe
 from gnncap.training.engines.interface import Block
 from gnncap.training.engines.torch.cuda import Replay, require_usable
@@ -175,10 +175,15 @@ class TorchEngine:
         scores = self.recipe.rows * self.recipe.outputs
         size, winners = max(1, min(EVALUATION_BATCH, EVALUATION_SCORES // scores)), []
         with self.mode(False, False):
+            # Rounding depends on a graph's place in its batch. Where a node hedges between answers,
+            # float32 could thus tip it differently for two graphs, and so past a proven ceiling.
+            exact = self.model.built_in and self.recipe.readout.per_node
+            network = clone(self.network).double() if exact else self.network
             for start in range(0, len(samples), size):
-                # The last batch is filled up, so that every graph meets the same arithmetic.
+                # The last batch is filled up, since a user's model may depend on its size.
                 batch = samples[np.arange(start, start + size) % len(samples)]
-                each = self.network(self.glue.from_samples(batch))
+                graphs = self.glue.from_samples(batch)
+                each = network(graphs.double() if exact else graphs)
                 winners.append(torch.stack([it.max(dim=-1).indices for it in each], dim=-1))
         best = torch.cat(winners)[: len(samples)].cpu().numpy()
         return self.recipe.head.classes(best, self.universe.cut)

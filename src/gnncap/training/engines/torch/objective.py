@@ -15,7 +15,7 @@ from gnncap.models.losses import (
 from gnncap.training.recipe import Recipe
 
 
-CONSENSUS_START = 0.1  # the share of the steps before the consensus loss takes over
+CONSENSUS_START = 0.2  # the share of the steps before the consensus loss takes over
 KEPT_CROSS_ENTROPY = 0.02
 
 
@@ -54,7 +54,7 @@ class Objective:
             likelihoods, first = pair_likelihoods(scores[0], scores[1], orderings)
             anchor = -first.mean()
         loss = plain = -likelihoods.mean()
-        if self.recipe.readout.needs_both_sides:
+        if self.recipe.needs_agreement:
             together = consensus_loss(likelihoods) + KEPT_CROSS_ENTROPY * plain
             loss = torch.where(self.progress < CONSENSUS_START, plain, together)
         return plain, loss + anchor
