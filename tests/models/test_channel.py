@@ -10,7 +10,6 @@ from user_models import Small
 
 import gnncap
 from gnncap.models import link
-from gnncap.models.channel import Channelled
 from gnncap.training.blocks import draw_block
 from gnncap.training.engines.torch.engine import TorchEngine
 
@@ -135,7 +134,6 @@ def test_a_deliberate_leak_is_caught(monkeypatch):
         return marks @ (heard.mT @ self.meanings).transpose(0, 1), link.Speech(scores, heard)
 
     monkeypatch.setattr(link.Link, "forward", forward)
-    monkeypatch.setattr(Channelled, "penalty", lambda *_: 0.0)
     with pytest.raises(gnncap.InputError, match=r"leaks across the cut.*ceiling 0\.33333"):
         gnncap.train("graph8", depth=6, message_bits=(0, 0, 0, 1, 0, 0), steps=150)
 
