@@ -60,7 +60,8 @@ def parts(value: Any) -> Iterator[Any]:
         yield from module_parts(value)
     elif hasattr(type(value), "__array__") and "Uninitialized" not in type(value).__name__:
         array = value.detach().cpu().to_dense().double() if hasattr(value, "detach") else value
-        yield digest(repr(np.asarray(array).tolist()).encode())
+        array = np.asarray(array)
+        yield digest(repr(array.tolist()).encode() if array.dtype == object else array.tobytes())
     else:
         yield type(value)
         if is_users(type(value)) or type(value).__name__.endswith("Namespace"):
@@ -87,7 +88,7 @@ def class_parts(kind: type) -> Iterator[Any]:
 def module_parts(module: Any) -> Iterator[Any]:
     for name, part in module.named_modules():
         public = {key: value for key, value in vars(part).items() if not key.startswith("_")}
-        public.pop("training")
+        public.pop("training", None)
         settings = {
             key: value
             for key, value in public.items()

@@ -1,5 +1,5 @@
 """The experiments. Each is one `Study`, and all feed one training rule."""
 
-from gnncap.workflow.studies import ceiling, controls, paper, scale
+from gnncap.workflow.studies import ceiling, controls, paper, readout, scale
 
-STUDIES = {study.name: study for study in (paper.STUDY, controls.STUDY, ceiling.STUDY, scale.STUDY)}
+STUDIES = {study.name: study for study in (paper.STUDY, controls.STUDY, readout.STUDY, ceiling.STUDY, scale.STUDY)}
