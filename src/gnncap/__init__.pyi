@@ -33,6 +33,7 @@ def train(
     depth: int = 8,
     width: int = 16,
     readout: Literal["sum", "node", "majority", "consensus"] = "sum",
+    readout_layers: Literal["last", "all"] = "last",
     head: Literal["pairs", "halves"] = "pairs",
     anonymous: bool = False,
     bridge: bool = True,
@@ -76,6 +77,8 @@ def train(
         readout: Who gives the answer: the sum of all nodes' states; each node, scored by the
             mean over nodes; a strict majority of nodes; or all of them. Under bits the default
             is node, but with bridge_bits it is consensus.
+        readout_layers: Whose states a built-in model's head sees: the last layer's, or those of
+            all layers, concatenated.
         head: What the last linear map scores: each class, or each of the two halves. Where
             nodes answer through that map, the default is halves.
         anonymous: Give all nodes the same id.
@@ -115,6 +118,7 @@ def evaluate(
     depth: int = 8,
     width: int = 16,
     readout: Literal["sum", "node", "majority", "consensus"] = "sum",
+    readout_layers: Literal["last", "all"] = "last",
     head: Literal["pairs", "halves"] = "pairs",
     anonymous: bool = False,
     bridge: bool = True,
@@ -150,6 +154,8 @@ def evaluate(
         readout: Who gives the answer: the sum of all nodes' states; each node, scored by the
             mean over nodes; a strict majority of nodes; or all of them. Under bits the default
             is node, but with bridge_bits it is consensus.
+        readout_layers: Whose states a built-in model's head sees: the last layer's, or those of
+            all layers, concatenated.
         head: What the last linear map scores: each class, or each of the two halves. Where
             nodes answer through that map, the default is halves.
         anonymous: Give all nodes the same id.

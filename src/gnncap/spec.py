@@ -42,6 +42,11 @@ class ModelSpec:
         "nodes; a strict majority of nodes; or all of them. Under bits the default is node, but "
         "with bridge_bits it is consensus.",
     )
+    readout_layers: Literal["last", "all"] = setting(
+        "last",
+        "Whose states a built-in model's head sees: the last layer's, or those of all layers, "
+        "concatenated.",
+    )
     head: Literal["pairs", "halves"] = setting(
         "pairs",
         "What the last linear map scores: each class, or each of the two halves. Where nodes "
@@ -123,6 +128,10 @@ class ModelSpec:
             "model without bits",
         )
         require(
+            self.readout_layers == "last" or (self.built_in and not self.under_bits),
+            "readout_layers=all applies only to a built-in model without bits",
+        )
+        require(
             self.head == "pairs" or self.has_head,
             "the halves head needs a built-in model or bits; your model has its own head",
         )
@@ -148,6 +157,16 @@ class ModelSpec:
     def has_head(self) -> bool:
         """Whether our head scores the states. Else a user's model gives the scores itself."""
         return self.built_in or self.under_bits
+
+    @property
+    def layers_read(self) -> int:
+        """How many layers' states the head sees. They are the last ones."""
+        return self.depth if self.readout_layers == "all" else 1
+
+    @property
+    def head_inputs(self) -> int:
+        """The channels that the head sees."""
+        return sum(self.architecture().widths[-self.layers_read :])
 
     @property
     def reshaped(self) -> bool:

@@ -29,6 +29,8 @@ VARIANTS = [
     {"bridge_bits": 3},
     {"message_bits": (1, 2, 0, 1)},
     {"global_bits": (0, 0, 3, 0)},
+    {"readout_layers": "all"},
+    {"readout_layers": "all", "adaptive_depth": True},
 ]
 
 
@@ -80,6 +82,37 @@ def test_the_dense_layer_is_pygs_gin():
     )
 
 
+@pytest.mark.parametrize("readout", ["sum", "node"])
+def test_the_head_can_see_every_layers_state(readout):
+    model = ModelSpec(depth=3, layer_widths=(4, 4, 2), readout=readout, readout_layers="all")
+    network = build(RunSpec(UNIVERSE.task, model), UNIVERSE.outline)
+    graphs, (head,) = GLUE.from_samples(SAMPLES), network.heads
+    adjacency = graphs.adjacency + torch.eye(8)
+    first = network.body.layers[0](network.body.embedding(graphs.x), adjacency)
+    second = network.body.layers[1](first, adjacency)
+    states = torch.cat([first, second, network.body.layers[2](second, adjacency)], dim=2)
+    assert head.in_features == 4 + 4 + 2
+    expected = head(states.sum(dim=1) if readout == "sum" else states)
+    torch.testing.assert_close(network(graphs), [expected])
+
+
+def test_a_graph_that_stops_early_shows_its_last_state_again():
+    module = body(depth=8, adaptive_depth=True, readout_layers="all")
+    graphs = GLUE.from_samples(SAMPLES)
+    for states, depth in zip(module(graphs), module.depths(graphs).tolist(), strict=True):
+        before, last, *later = states.split(8, dim=1)[depth - 2 :]
+        assert not torch.equal(before, last)
+        assert all(torch.equal(state, last) for state in later)
+
+
+@pytest.mark.parametrize(
+    "settings", [{"name": "own:model"}, {"bridge_bits": 2}, {"message_bits": 1}, {"global_bits": 1}]
+)
+def test_only_a_built_in_model_without_bits_reads_all_layers(settings):
+    with pytest.raises(gnncap.InputError, match="readout_layers=all applies only"):
+        ModelSpec.of(readout_layers="all", **settings)
+
+
 @pytest.mark.parametrize("settings", VARIANTS)
 def test_only_the_transcript_crosses_the_cut(settings):
     assert leaks_to_either_side(body(**settings)) == [False, False]
@@ -110,6 +143,7 @@ def test_adaptive_depth_is_the_diameter():
     ("settings", "capacity"),
     [
         ({}, 64),
+        ({"readout_layers": "all"}, 64),
         ({"bridge": False}, 0),
         ({"bridge": False, "global_size": 3}, 12),
         ({"message_size": 100}, 64),

@@ -67,12 +67,21 @@ class Layer(nn.Module):
 
 class MPNN(Body):
     """Inputs are embedded to the first width before the first message. With `adaptive_depth` a
-    graph stops after as many layers as its diameter."""
+    graph stops after as many layers as its diameter, and keeps its state from then on.
+
+    The output is the states after each of the last `layers_read` layers, concatenated.
+    """
 
     def __init__(
-        self, in_channels: int, sizes: Architecture, preset: Preset, adaptive_depth: bool = False
+        self,
+        in_channels: int,
+        sizes: Architecture,
+        preset: Preset,
+        adaptive_depth: bool = False,
+        layers_read: int = 1,
     ) -> None:
         super().__init__()
+        self.first_read = len(sizes.widths) - layers_read
         inputs = sizes.widths[:1] + sizes.widths
         self.embedding = nn.Linear(in_channels, inputs[0], bias=False)
         self.layers = nn.ModuleList(
@@ -92,6 +101,7 @@ class MPNN(Body):
         adjacency = graphs.adjacency + torch.eye(state.shape[1], device=state.device)
         shared = state[:, 0, :0]
         depths = None if self.depth_channel is None else self.depth_channel(self.depths(graphs))
+        read = []
         for i, layer in enumerate(self.layers):
             informed = state
             if str(i) in self.global_states:
@@ -101,7 +111,9 @@ class MPNN(Body):
                 kept = nn.functional.pad(state, (0, update.shape[2] - state.shape[2]))
                 update = torch.where(depths[:, None, None] > i, update, kept)
             state = update
-        return state
+            if i >= self.first_read:
+                read.append(state)
+        return torch.cat(read, dim=2) if len(read) > 1 else state
 
     def depths(self, graphs: DenseBatch) -> Tensor:
         """Each graph's diameter, up to the number of layers."""

@@ -28,7 +28,7 @@ class Network(nn.Module):
 
     def __init__(self, body: Body, model: ModelSpec, task: Outline) -> None:
         super().__init__()
-        head, width = head_of(model), model.architecture().widths[-1]
+        head, width = head_of(model), model.head_inputs
         self.body, self.pool = body, model.has_head and not READOUTS[model.readout].per_node
         count = head.softmaxes if model.has_head else 0
         self.heads = nn.ModuleList(nn.Linear(width, head.outputs(task)) for _ in range(count))
@@ -57,7 +57,7 @@ def build(spec: RunSpec, task: Outline, factory: Factory | None = None) -> Netwo
         planned = exchanges(model, spec.task.bridges)
         body = Channelled(encoder, planned, ids, spec.task.bridges, model.depth, model.width)
     elif model.built_in:
-        body = MPNN(ids, model.architecture(), preset, model.adaptive_depth)
+        body = MPNN(ids, model.architecture(), preset, model.adaptive_depth, model.layers_read)
     else:
         per_node = READOUTS[model.readout].per_node
         body = users(model, factory)(per_node, in_channels=ids, out_channels=task.classes)

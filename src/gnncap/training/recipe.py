@@ -117,7 +117,7 @@ class Recipe:
     @property
     def head_boost(self) -> float:
         """A sampled head's Adagrad rate for a whole row, over Adam's."""
-        return HEAD_BOOST * (self.spec.model.architecture().widths[-1] + 1) ** 0.5
+        return HEAD_BOOST * (self.spec.model.head_inputs + 1) ** 0.5
 
     @property
     def outputs(self) -> int:
@@ -152,7 +152,7 @@ class Recipe:
         for_each_graph = 3 * self.nodes * sum(model.architecture().widths)
         if self.engine == "torch":
             for_each_graph = 4 * (for_each_graph + self.scored * softmaxes * self.rows)
-        head = 4 * softmaxes * self.outputs * (model.width + 1)
+        head = 4 * softmaxes * self.outputs * (model.head_inputs + 1)
         return 4 * (self.batch_size * for_each_graph + head)
 
     def rates(self, start: int, stop: int) -> NDArray[np.float32]:

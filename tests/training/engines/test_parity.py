@@ -12,6 +12,7 @@ from gnncap.training.engines.native.engine import NativeEngine
 from gnncap.training.engines.native.kernels import VARIANTS
 from gnncap.training.engines.torch.engine import TorchEngine
 
+ALL = {"readout_layers": "all"}
 CASES = {
     "width 1": ("graph8", {"width": 1}, {"batch_size": 37}),
     "width 2": ("tree10", {"width": 2, "depth": 1}, {"batch_size": 64}),
@@ -24,6 +25,12 @@ CASES = {
     "a bridge at every node": ("graph8", {"width": 2, "bridges": 4}, {"batch_size": 40}),
     "sampled softmax": ("graph12", {"width": 5}, {"batch_size": 50}),
     "scores past the cache": ("tree22", {"width": 4}, {"batch_size": 45, "full_softmax": True}),
+    "all layers, width 1": ("graph8", ALL | {"width": 1}, {"batch_size": 37}),
+    "all layers, width 3": ("graph10", ALL | {"width": 3}, {"batch_size": 21}),
+    "all layers, width 16": ("graph10", ALL | {"width": 16}, {"batch_size": 40}),
+    "all layers, depth 1": ("tree10", ALL | {"width": 3, "depth": 1}, {"batch_size": 64}),
+    "all layers, sampled softmax": ("graph12", ALL | {"width": 5}, {"batch_size": 50}),
+    "all layers, halves head": ("graph10", ALL | {"width": 7, "head": "halves"}, {"batch_size": 9}),
 }
 STEPS = 10
 # Float32 rounding, with a margin.
@@ -78,9 +85,9 @@ def single_step(block, step, frozen=False):
 
 
 def native_logits(native, count):
-    pooled = native.kernel.pooled.transpose(0, 2, 1).reshape(-1, native.kernel.width)
+    pooled = native.kernel.pooled.transpose(0, 2, 1).reshape(-1, native.kernel.features)
     weights = native.weights()
-    pooled = pooled[:count, : native.model.width]
+    pooled = pooled[:count, : native.model.head_inputs]
     return [
         pooled @ weights[f"heads.{i}.weight"].T + weights[f"heads.{i}.bias"]
         for i in range(native.softmaxes)
@@ -91,7 +98,7 @@ def native_gradients(native, step):
     """By torch's names. The kernels pack a sampled head's gradient by candidate."""
     gradient = native.kernel.gradient.copy()
     if step.candidates is not None:
-        (candidates,), width = step.candidates, native.kernel.width
+        (candidates,), width = step.candidates, native.kernel.features
         packed = native.kernel.gradient[native.kernel.body_size :][: len(candidates) * (width + 1)]
         ((weight, bias),) = native.heads(gradient)
         weight[:], bias[:] = 0, 0
@@ -235,7 +242,9 @@ def test_ten_steps_of_the_real_recipe_then_prediction(case, variant, device):
     assert (native.predict(data.test) == reference.predict(data.test)).mean() >= 0.99
 
 
-@pytest.mark.parametrize("settings", [{"width": 1}, {"width": 5, "head": "halves", "seed": 3}])
+@pytest.mark.parametrize(
+    "settings", [{"width": 1}, {"width": 5, "head": "halves", "seed": 3}, ALL | {"width": 3}]
+)
 def test_both_engines_start_from_the_same_weights(settings):
     recipe, data = prepared("graph8", depth=3, **settings)
     native, reference = (kind(recipe, data.universe) for kind in (NativeEngine, TorchEngine))
@@ -244,6 +253,31 @@ def test_both_engines_start_from_the_same_weights(settings):
     for name, ours in native.weights().items():
         np.testing.assert_allclose(ours, theirs[name], rtol=3e-7, atol=0, err_msg=name)
     assert native.parameter_count() == reference.parameter_count()
+
+
+@pytest.mark.parametrize("kinds", [(NativeEngine, TorchEngine), (TorchEngine, NativeEngine)])
+def test_stored_weights_of_all_layers_predict_alike_in_the_other_engine(kinds, tmp_path):
+    recipe, data = prepared("graph8", depth=3, width=3, steps=100, **ALL)
+    trained, other = (kind(recipe, data.universe) for kind in kinds)
+    trained.train(draw_block(trained, recipe, data, range(50), np.random.default_rng(0)))
+    trained.calibrate(data.train, np.arange(512, dtype=np.int32).reshape(4, -1))
+    np.savez(tmp_path / "weights.npz", **trained.weights())
+    with np.load(tmp_path / "weights.npz") as stored:
+        assert stored["heads.0.weight"].shape == (recipe.outputs, 3 * 3)
+        other.load_weights(dict(stored))
+    expected = trained.predict(data.test)
+    assert len(set(expected)) > 3
+    assert (other.predict(data.test) == expected).mean() >= 0.99
+
+
+@pytest.mark.parametrize("case", ["all layers, width 3", "all layers, sampled softmax"])
+def test_the_padding_of_a_head_stays_zero(case):
+    native, _, _, block = engines(case, VARIANTS[-1])
+    native.train(block)
+    ((weight, _),) = native.heads(native.kernel.parameters)
+    padding = weight[:, native.model.head_inputs :]
+    assert padding.size
+    assert not padding.any()
 
 
 @pytest.mark.parametrize("case", ["width 3", "sampled softmax"])

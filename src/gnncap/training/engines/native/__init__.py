@@ -5,7 +5,7 @@ from gnncap.models.presets import GIN, preset_of
 from gnncap.spec import RunSpec
 
 # A model with any other setting runs in torch, so a new setting is never silently ignored.
-SETTINGS = {"name", "depth", "width", "head", "anonymous", "bridge"}
+SETTINGS = {"name", "depth", "width", "readout_layers", "head", "anonymous", "bridge"}
 
 
 def can_run(spec: RunSpec) -> bool:

@@ -64,6 +64,7 @@ class NativeEngine:
             constants,
             self.model.depth,
             self.model.width,
+            self.model.layers_read,
             self.softmaxes,
             recipe.outputs,
             max(recipe.batch_size, 128),  # prediction wants full vectors
@@ -76,9 +77,9 @@ class NativeEngine:
 
     def heads(self, flat: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         """Each softmax's padded weights and biases."""
-        size = self.kernel.classes * self.kernel.width
+        size = self.kernel.classes * self.kernel.features
         heads = flat[self.kernel.body_size :].reshape(self.softmaxes, -1)
-        return [(head[:size].reshape(-1, self.kernel.width), head[size:]) for head in heads]
+        return [(head[:size].reshape(-1, self.kernel.features), head[size:]) for head in heads]
 
     def named(self, flat: np.ndarray) -> Arrays:
         """Views into the parameters or the gradient, without padding, under torch's names."""
@@ -95,7 +96,7 @@ class NativeEngine:
             views[f"body.layers.{layer}.norm.bias"] = matrix[row + 1]
             row += 2
         for index, (weight, bias) in enumerate(self.heads(flat)):
-            views[f"heads.{index}.weight"] = weight[: self.recipe.outputs, :width]
+            views[f"heads.{index}.weight"] = weight[: self.recipe.outputs, : self.model.head_inputs]
             views[f"heads.{index}.bias"] = bias[: self.recipe.outputs]
         return views
 

@@ -10,6 +10,7 @@ def supported_variants() -> list[str]: ...
 
 class Kernel:
     width: int  # padded
+    features: int  # the inputs of a head, padded
     classes: int  # of one softmax, padded
     body_size: int
     parameters: Floats
@@ -17,7 +18,7 @@ class Kernel:
     moments: Floats
     energy: Floats
     statistics: Floats  # [layer, (mean, variance), channel]
-    pooled: Floats  # [block, channel, lane], of the last batch
+    pooled: Floats  # [block, feature, lane], of the last batch
 
     def __init__(
         self,
@@ -25,12 +26,13 @@ class Kernel:
         constants: dict[str, float],
         depth: int,
         width: int,
+        pooled_layers: int,
         softmaxes: int,
         classes: int,
         batch_size: int,
         scored: int,
     ) -> None:
-        """`scored` is the number of classes that one training step scores."""
+        """Heads see the last `pooled_layers` layers. A training step scores `scored` classes."""
 
     def train(
         self,

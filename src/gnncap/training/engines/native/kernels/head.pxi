@@ -1,10 +1,10 @@
 # A linear head, one chunk of classes at a time, so that memory does not grow with classes × batch.
-# Here a Tensor's rows are blocks.
+# Here a Tensor's rows are blocks, and `width` counts features.
 
 cdef float BELOW_ANY_SCORE = -3e38
 
 cdef struct Head:
-    Linear parameters, gradient  # [class, channel] and [class]
+    Linear parameters, gradient  # [class, feature] and [class]
     int classes
 
 cdef struct Chunk:
@@ -42,13 +42,13 @@ cdef inline Linear from_class(Linear map, int64_t first_class, Width width) noex
 
 
 cdef inline void score(const Net* net, Head head, Width width, Chunk out) noexcept nogil:
-    """[block, channel] -> [block, class]:  out.scores = head(pooled)[:, the chunk's classes]"""
+    """[block, feature] -> [block, class]:  out.scores = head(pooled)[:, the chunk's classes]"""
     cdef Tensor pooled = tensor_at(net.pooled, net.batch.blocks, width)
     linear(from_class(head.parameters, out.first_class, width), pooled, out.scores)
 
 
 cdef inline void score_backward(const Net* net, Head head, Chunk chunk, Width width) noexcept nogil:
-    """[block, class] -> [block, channel]:  scores.backward(the gradient in `chunk.scores`)
+    """[block, class] -> [block, feature]:  scores.backward(the gradient in `chunk.scores`)
 
     Writes the chunk's rows of `head.gradient`, and adds to `pooled_gradient`.
     """
@@ -81,7 +81,7 @@ cdef inline void update_winners(const Net* net, Chunk chunk, int block) noexcept
 
 
 cdef inline void best_classes(const Net* net, int softmax, Width width, int* out) noexcept nogil:
-    """[block, channel] -> [graph, softmax]:  out[:, softmax] = head(pooled).argmax(dim=1)"""
+    """[block, feature] -> [graph, softmax]:  out[:, softmax] = head(pooled).argmax(dim=1)"""
     cdef Head head = head_at(net, softmax, width)
     cdef Chunk chunk
     cdef int index, block, graph

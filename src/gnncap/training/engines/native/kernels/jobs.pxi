@@ -1,30 +1,39 @@
-# The three things to do with a loaded batch, each compiled once for every common width.
+# The things to do with a loaded batch, each compiled once for every common width. The body's jobs
+# run at the width of a state, and the heads' jobs at the width of `pooled`.
+#
+# A training step is Pooling, TrainingHeads and TrainingBody. Prediction is Pooling and Predicting.
 
-cdef struct Training:
-    Step step
+cdef struct Pooling:
     bint batch_statistics  # whether batch norm uses the batch's own, or frozen ones
+
+cdef struct TrainingHeads:
+    Step step
     bint sampled  # whether only `candidates` are scored
     Candidates candidates
     double loss  # out: the batch's mean
 
-cdef struct Measuring:
-    char nothing  # C has no empty struct
+cdef struct TrainingBody:
+    Step step
+    bint batch_statistics  # as in the Pooling before it
 
 cdef struct Predicting:
     int* classes  # out: [graph, softmax]
 
 ctypedef fused Job:  # Cython writes a function that takes a Job once for each of these
-    Training
-    Measuring
+    Pooling
+    TrainingHeads
+    TrainingBody
     Predicting
 
 
-cdef inline void train_(Training* job, const Net* net, Width width) noexcept nogil:
-    """loss = F.cross_entropy(network(graphs), targets); loss.backward(); optimiser.step()"""
+cdef inline void train_heads_(TrainingHeads* job, const Net* net, Width width) noexcept nogil:
+    """loss = F.cross_entropy(heads(pooled), targets); loss.backward(); heads_optimiser.step()
+
+    Writes `pooled_gradient`.
+    """
     cdef Head head
     cdef double loss = 0
     cdef int softmax
-    body_forward(net, job.batch_statistics, width)
     clear_(net.pooled_gradient, net.batch.blocks * width.channels)
     for softmax in range(net.softmaxes):
         if job.sampled:
@@ -34,8 +43,6 @@ cdef inline void train_(Training* job, const Net* net, Width width) noexcept nog
             head = head_at(net, softmax, width)
         loss += cross_entropy(net, head, targets_at(net, softmax), width)
         cross_entropy_backward(net, head, targets_at(net, softmax), width)
-    body_backward(net, job.batch_statistics, width)
-    adam(net, job.step, Span(0, net.body_size), clip_factor(net))
     if job.sampled:
         adagrad(net, job.step, job.candidates, width)
     else:
@@ -43,39 +50,47 @@ cdef inline void train_(Training* job, const Net* net, Width width) noexcept nog
     job.loss = loss / net.batch.size
 
 
+cdef inline void train_body(const TrainingBody* job, const Net* net, Width width) noexcept nogil:
+    """pooled.backward(pooled_gradient); clip_grad_norm_(...); body_optimiser.step()"""
+    body_backward(net, job.batch_statistics, width)
+    adam(net, job.step, Span(0, net.body_size), clip_factor(net))
+
+
 cdef inline void predict_(Predicting* job, const Net* net, Width width) noexcept nogil:
-    """classes = network.eval()(graphs).argmax(dim=1), for each softmax"""
+    """classes = head(pooled).argmax(dim=1), for each softmax"""
     cdef int softmax
-    body_forward(net, batch_statistics=False, width=width)
     for softmax in range(net.softmaxes):
         best_classes(net, softmax, width, job.classes)
 
 
 cdef inline void run_at_width_(Job* job, const Net* net, Width width) noexcept nogil:
-    if Job is Training:
-        train_(job, net, width)
-    elif Job is Measuring:
-        body_forward(net, batch_statistics=True, width=width)
+    if Job is Pooling:
+        body_forward(net, job.batch_statistics, width)
+    elif Job is TrainingHeads:
+        train_heads_(job, net, width)
+    elif Job is TrainingBody:
+        train_body(job, net, width)
     else:
         predict_(job, net, width)
 
 
 cdef void run_(Job* job, const Net* net) noexcept nogil:
-    """Do the job in the copy of the code that was made for this width."""
+    """Do the job in the copy of the code that was made for its width."""
+    cdef int channels = net.channels if Job is Pooling or Job is TrainingBody else net.features
     cdef unsigned callers_mode = float_mode()
     set_float_mode(callers_mode | FLUSH_DENORMALS)  # tiny probabilities would be slow
-    if net.channels == 1:
+    if channels == 1:
         run_at_width_(job, net, Width(channels=1, tile=1))
-    elif net.channels == 2:
+    elif channels == 2:
         run_at_width_(job, net, Width(channels=2, tile=2))
-    elif net.channels == 4:
+    elif channels == 4:
         run_at_width_(job, net, Width(channels=4, tile=4))
-    elif net.channels == 8:
+    elif channels == 8:
         run_at_width_(job, net, Width(channels=8, tile=TILE))
-    elif net.channels == 16:
+    elif channels == 16:
         run_at_width_(job, net, Width(channels=16, tile=TILE))
     else:
-        run_at_width_(job, net, Width(channels=net.channels, tile=TILE))
+        run_at_width_(job, net, Width(channels=channels, tile=TILE))
     set_float_mode(callers_mode)
 
 

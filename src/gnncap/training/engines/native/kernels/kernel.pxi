@@ -40,17 +40,21 @@ cdef class Kernel:
     cdef int batch_size
     cdef list owned  # keeps alive what `net` points into
     cdef readonly object parameters, gradient, moments, statistics, energy, pooled
-    cdef readonly int64_t width, classes, body_size
+    cdef readonly int64_t width, features, classes, body_size
 
-    def __init__(self, wiring, constants, depth, width, softmaxes, classes, batch_size, scored):
+    def __init__(
+        self, wiring, constants, depth, width, pooled_layers, softmaxes, classes, batch_size, scored
+    ):
         cdef Net* net = &self.net
         self.owned, self.batch_size = [wiring], batch_size
         net.depth, net.rows, net.softmaxes = depth, 2 * wiring.half, softmaxes
         net.channels = self.width = padded_width(width)
+        net.real_channels, net.first_pooled = width, depth - pooled_layers
+        net.features = self.features = padded_width(pooled_layers * width)
         net.classes = self.classes = round_up(classes, TILE)
         net.body_size = self.body_size = round_up(
             embedding_size(net.rows, net.channels) + depth * layer_size(net.channels), LANES)
-        net.size = net.body_size + softmaxes * linear_size(net.classes, net.channels)
+        net.size = net.body_size + softmaxes * linear_size(net.classes, net.features)
         net.constants = constants
         net.wiring = Wiring(
             half=wiring.half,
@@ -93,7 +97,7 @@ cdef class Kernel:
         net.lane_gradient = self.vectors(max(  # its users take turns
             embedding_size(net.rows, net.channels),
             layer_size(net.channels),
-            linear_size(CHUNK, net.channels)))
+            linear_size(CHUNK, net.features)))
 
     cdef allocate_batch(self, blocks):
         cdef Net* net = &self.net
@@ -106,9 +110,10 @@ cdef class Kernel:
     cdef allocate_activations(self, blocks):
         cdef Net* net = &self.net
         block_size = net.rows * self.width
-        self.pooled = self.zeros(blocks * self.width * LANES).reshape(blocks, self.width, LANES)
+        self.pooled = self.zeros(blocks * self.features * LANES).reshape(blocks, -1, LANES)
         net.pooled = <vec*> address(self.pooled)
-        net.pooled_gradient = self.vectors(blocks * self.width)
+        net.pooled_gradient = self.vectors(blocks * self.features)
+        net.sums, net.sums_gradient = self.vectors(self.width), self.vectors(self.width)
         net.activations = self.vectors(net.depth * blocks * 3 * block_size)
         net.hidden_gradient = self.vectors(block_size)
         # Each pair shares memory, to spare the cache: the first is dead when the second is written.
@@ -138,7 +143,7 @@ cdef class Kernel:
         net.softmax.next_graph = self.integers(blocks * LANES)
         self.energy = self.zeros(net.classes)
         net.sampled.energy = <float*> address(self.energy)
-        net.sampled.head = self.floats(linear_size(chunks * CHUNK, net.channels))
+        net.sampled.head = self.floats(linear_size(chunks * CHUNK, net.features))
         net.sampled.slots = self.integers(net.classes)
 
     def train(
@@ -147,28 +152,33 @@ cdef class Kernel:
         int64_t steps_before, bint batch_statistics,
     ):
         cdef Samples samples = Samples(&pairs[0, 0], &ids[0, 0])
-        cdef Training job
+        cdef Pooling pooling = Pooling(batch_statistics)
+        cdef TrainingHeads heads
+        cdef TrainingBody body
         cdef double loss = 0
         cdef Py_ssize_t i
-        job.batch_statistics, job.sampled = batch_statistics, candidates is not None
+        body.batch_statistics, heads.sampled = batch_statistics, candidates is not None
         for i in range(order.shape[0]):
             PyErr_CheckSignals()
-            job.step = Step(number=steps_before + i + 1, rate=rates[i])
-            if job.sampled:
-                job.candidates = Candidates(&candidates[i, 0], candidates.shape[1])
+            heads.step = body.step = Step(number=steps_before + i + 1, rate=rates[i])
+            if heads.sampled:
+                heads.candidates = Candidates(&candidates[i, 0], candidates.shape[1])
             load_graphs(&self.net, samples, &order[i, 0], order.shape[1])
             load_targets(&self.net, &labels[0, 0], &order[i, 0])
-            run_(&job, &self.net)
-            loss += job.loss
+            run_(&pooling, &self.net)
+            run_(&heads, &self.net)
+            run_(&body, &self.net)
+            loss += heads.loss
         return loss / order.shape[0]
 
     def measure(self, const int[:, ::1] pairs, const uint8_t[:, ::1] ids, const int[::1] order):
-        cdef Measuring job
+        cdef Pooling job = Pooling(batch_statistics=True)
         load_graphs(&self.net, Samples(&pairs[0, 0], &ids[0, 0]), &order[0], order.shape[0])
         run_(&job, &self.net)
 
     def predict(self, const int[:, ::1] pairs, const uint8_t[:, ::1] ids):
         cdef Samples samples = Samples(&pairs[0, 0], &ids[0, 0])
+        cdef Pooling pooling = Pooling(batch_statistics=False)
         cdef Predicting job
         cdef int count = pairs.shape[0], start = 0
         result = np.empty((count, self.net.softmaxes), np.int32)
@@ -178,6 +188,7 @@ cdef class Kernel:
             PyErr_CheckSignals()
             load_graphs(&self.net, samples, &order[start], min(self.batch_size, count - start))
             job.classes = &classes[start, 0]
+            run_(&pooling, &self.net)
             run_(&job, &self.net)
             start += self.batch_size
         return result

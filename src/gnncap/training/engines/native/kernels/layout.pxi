@@ -8,7 +8,8 @@
 #         hidden = leaky_relu(first_linear(mixed))
 #         output = leaky_relu(second_linear(hidden))
 #         state = state + batch_norm(output)                 norm.pxi; layer 0 adds no `state`
-#     pooled = state.sum(dim=row)                            body.pxi
+#         sums.append(state.sum(dim=row))                    body.pxi
+#     pooled = torch.cat(sums[first_pooled:], dim=channel)   the last layer's, or all
 #     scores = head(pooled)                                  head.pxi
 #     loss = cross_entropy(scores, targets)                  softmax.pxi
 #
@@ -20,7 +21,9 @@
 #     graph    block * LANES + lane.
 #     side     One of a graph's two halves, each of `half` nodes.
 #     row      One node of a graph: 2 * (its number in its half) + side.
-#     channel  One of a node's features. Channels and classes are padded to whole tiles.
+#     channel  One number of a node's state. Channels and classes are padded to whole tiles.
+#     feature  One of a head's inputs: the pooled layers' channels, end to end and without their
+#              padding. The whole is padded like a width, and is the `Width` of the heads' kernels.
 #     softmax  One head: the pairs head has one, and the halves head two.
 #     tile     As many channels or classes as stay in registers together; `part` counts tiles.
 #     chunk    CHUNK classes, whose scores stay in the first-level cache together.
@@ -84,7 +87,9 @@ cdef struct SampledBuffers:
     float* energy  # [class]: Adagrad's sum of squared gradients
 
 cdef struct Net:
-    int depth, rows, channels, softmaxes, classes
+    int depth, rows, channels, features, softmaxes, classes
+    int real_channels  # without the padding
+    int first_pooled  # the heads see this layer and all later ones
     int64_t body_size, size  # parameters before the heads, and in all
     Constants constants
     Wiring wiring
@@ -98,12 +103,14 @@ cdef struct Net:
     vec* lane_gradient  # a piece of `gradient`, not yet summed over lanes
     vec* state  # [block, row, channel]
     vec* activations  # [layer, block, (mixed, hidden, output), row, channel]
-    vec* pooled  # [block, channel]
+    vec* sums  # [channel] of one block and layer
+    vec* pooled  # [block, feature]
     vec* state_gradient  # [block, row, channel]
     vec* output_gradient  # [row, channel] of one block, before the leaky ReLU
     vec* hidden_gradient  # likewise
     vec* mixed_gradient  # [row, channel] of one block
-    vec* pooled_gradient  # [block, channel]
+    vec* sums_gradient  # [channel] of one block and layer; its padding stays zero
+    vec* pooled_gradient  # [block, feature]
 
 
 # Views of the parameters. `flat` is `net.parameters` or `net.gradient`.

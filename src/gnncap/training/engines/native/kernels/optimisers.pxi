@@ -45,7 +45,7 @@ cdef void adam(const Net* net, Step step, Span span, float gradient_factor) noex
 cdef inline void adagrad(
     const Net* net, Step step, Candidates candidates, Width width
 ) noexcept nogil:
-    """[slot, channel]:  energy += grad.square().sum(1); head -= rate * grad / energy.sqrt()
+    """[slot, feature]:  energy += grad.square().sum(1); head -= rate * grad / energy.sqrt()
 
     On the candidates' rows only, a bias counting as part of its row. Writes `parameters` and
     `sampled.energy`.

@@ -17,7 +17,7 @@ cdef inline Head sampled_head(const Net* net, Candidates candidates, Width width
 cdef inline void gather_candidates(
     const Net* net, Candidates candidates, Width width
 ) noexcept nogil:
-    """[class, channel] -> [slot, channel]:  weight[candidates], bias[candidates]
+    """[class, feature] -> [slot, feature]:  weight[candidates], bias[candidates]
 
     Writes `sampled.head`, and turns `batch.targets` from classes into slots.
     """

@@ -95,7 +95,7 @@ cdef inline double plus_logsumexp(double loss, const Net* net) noexcept nogil:
 cdef inline double cross_entropy(
     const Net* net, Head head, const int* targets, Width width
 ) noexcept nogil:
-    """[block, channel], [graph] -> one:  F.cross_entropy(head(pooled), targets, reduction="sum")
+    """[block, feature], [graph] -> one:  F.cross_entropy(head(pooled), targets, reduction="sum")
 
     Writes `softmax`, for the backward pass.
     """
