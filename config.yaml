@@ -54,6 +54,8 @@ ceiling:
   # unless ceiling.tasks is set; variants of the model. Values: exchange, splits, timing, consensus,
   # larger, variants.
   parts: [exchange, splits, timing, consensus, larger, variants]
+  # In place of the top-level seeds.
+  seeds: null
 
 scale:
   # Tasks past the paper's.
@@ -66,3 +68,5 @@ scale:
   steps: 60000
   # In place of training.learning_rate.
   learning_rate: 0.01
+  # In place of the top-level seeds.
+  seeds: null

@@ -32,7 +32,11 @@ def test_code_changes_it(old, new):
     "module", ["workflow.stages.data", "training.experiment", "report.controls"]
 )
 def test_own_sources_cover_what_is_really_loaded(module):
-    code = f"import sys, gnncap.{module}; print(*sys.modules)"
+    code = (  # without theory's __init__, which only gathers names for users
+        "import sys, types; theory = sys.modules['gnncap.theory'] = types.ModuleType('theory'); "
+        f"theory.__path__ = [{str(PACKAGE / 'theory')!r}]; "
+        f"import gnncap.{module}; print(*sys.modules)"
+    )
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     stems = {
         PACKAGE.parent.joinpath(*name.split(".")) for name in loaded if name.startswith("gnncap.")

@@ -21,7 +21,7 @@ class Speech(NamedTuple):
 
 
 class Link(nn.Module):
-    """Each speaker has a small network that scores the 2^b values of a symbol, and says the best."""
+    """Each speaker scores the 2^b values of a symbol with a small network, and says the best."""
 
     def __init__(self, exchange: Exchange, inputs: int, width: int) -> None:
         super().__init__()

@@ -118,7 +118,7 @@ class MPNN(Body):
     def depths(self, graphs: DenseBatch) -> Tensor:
         """Each graph's diameter, up to the number of layers."""
         depths = torch.zeros_like(graphs.side[:, 0])
-        reached = torch.eye(graphs.side.shape[1], device=depths.device)
+        reached = torch.eye(graphs.side.shape[1], dtype=graphs.x.dtype, device=depths.device)
         for _ in self.layers:
             before, reached = reached, (reached + reached @ graphs.adjacency).clamp(max=1)
             depths += (reached != before).flatten(1).any(dim=1)

@@ -24,7 +24,7 @@ MAX_BLOCK_STEPS = 2_000
 CALIBRATION_GRAPHS = 4_096
 QUICK_VALIDATION = 2_000  # the rest is read only if these are all right
 CHECKPOINT_SECONDS = 10.0
-CONSTANT_VARIANCE = 1e-6  # a tenth of batch norm's epsilon
+CONSTANT_VARIANCE = 1e-10  # no more than rounding
 DIVERGED_LOSS = 3.0  # times (1 + the loss of a uniform guess)
 
 

@@ -13,9 +13,9 @@ CUDA_MB = 3000
 
 def training_seconds(recipe: Recipe) -> float:
     model, nodes = recipe.spec.model, recipe.nodes
-    heads = recipe.head.softmaxes * recipe.scored * recipe.rows
-    products = nodes * model.depth * (2 * model.width + nodes) + heads
-    flops = 6 * recipe.batch_size * products * (model.width + 2)
+    body = nodes * model.depth * (2 * model.width + nodes) * (model.width + 2)
+    heads = recipe.head.softmaxes * recipe.scored * recipe.rows * (model.head_inputs + 2)
+    flops = 6 * recipe.batch_size * (body + heads)
     return 30 + recipe.steps * (STEP_SECONDS[recipe.engine] + flops / FLOPS[recipe.engine])
 
 

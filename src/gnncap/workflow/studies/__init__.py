@@ -2,4 +2,7 @@
 
 from gnncap.workflow.studies import ceiling, controls, paper, readout, scale
 
-STUDIES = {study.name: study for study in (paper.STUDY, controls.STUDY, readout.STUDY, ceiling.STUDY, scale.STUDY)}
+STUDIES = {
+    study.name: study
+    for study in (paper.STUDY, controls.STUDY, readout.STUDY, ceiling.STUDY, scale.STUDY)
+}

@@ -26,7 +26,8 @@ def controls(config: Config) -> Iterator[Row]:
 
 CAPTION = (
     "The grid's largest network as it is, without ids (beside its exact 1-WL ceiling), and with "
-    "the bridge deleted; and one small cell under our recipe and under the textbook's at several rates."
+    "the bridge deleted; and one small cell under our recipe and "
+    "under the textbook's at several rates."
 )
 STUDY = Study(
     "controls",

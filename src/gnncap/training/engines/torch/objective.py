@@ -14,7 +14,6 @@ from gnncap.models.losses import (
 )
 from gnncap.training.recipe import Recipe
 
-
 CONSENSUS_START = 0.2  # the share of the steps before the consensus loss takes over
 KEPT_CROSS_ENTROPY = 0.02
 
