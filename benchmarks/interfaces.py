@@ -69,12 +69,18 @@ def train(settings: str) -> str:
 
 
 WORKFLOW = shlex.join(["snakemake", "-s", f"{ROOT}/Snakefile", "-d", str(ROOT), "--cores", "2"])
-TABLES = " ".join(shlex.quote(f"{ROOT}/results/tables/{name}.csv") for name in ("runs", "tasks"))
+OWN_MODEL = "gnncap workflow results/tables/runs.csv --cores 2 --configfile own.yaml"
+OWN_FILES = """
+open("mine.py", "w").write("from gnncap.examples import StockGNN")
+settings = "{tasks: graph6, depths: 2, models: 'mine:StockGNN', training: {steps: 5}}"
+open("own.yaml", "w").write(settings)
+"""
 COMMANDS = {
     "--help": "gnncap --help",
     "bounds graph8": "gnncap bounds graph8",
     "bounds graph100": "gnncap bounds graph100 --gluing any",
     "bounds graph18 under G(v, p)": "gnncap bounds graph18 --edge-probability 0.3",
+    "bounds graph14, 3 bridges": "gnncap bounds graph14 --bridges 3",
     "enumerate graph 9": "gnncap enumerate graph 9 > nine.g6",
     "nauty-geng -cl 9": "geng -clq 9",
     "enumerate graph 9 --rooted": "gnncap enumerate graph 9 --rooted",
@@ -94,20 +100,22 @@ COMMANDS = {
     "the same in torch, 1,000 steps": train(
         "tree18 --depth 5 --width 13 --batch-size 100 --engine torch --steps 1000"
     ),
-    "train graph10 with 3 bridge bits": train("graph10 --bridge-bits 3"),
-    "evaluate tree22, d 8, w 16 (1 step)": train("tree22 --steps 1 --out run"),
+    "train tree18, d 5, w 13, all layers": train("tree18 --depth 5 --width 13 --readout-layers all"),
+    "train graph10, 2 bridges of 2 bits": train("graph10 --bridges 2 --depth 7 --message-bits 0,0,0,2,0,0,0"),
+    "evaluate tree22, d 8, w 16 (1 step)": "rm -rf run; " + train("tree22 --steps 1 --out run"),
     "predict 100,000 of tree22": "gnncap predict run small.g6",
     "PyG data set, an epoch of graph8": python(PYG_EPOCH.format("graph8")),
     "PyG data set, an epoch of graph12": python(PYG_EPOCH.format("graph12")),
     "snakemake, dry run from nothing": f'{WORKFLOW} --dry-run --config results_dir="$PWD/results"',
     "snakemake, no-op run": WORKFLOW,
-    "draw Figure 3": f"python -m gnncap.workflow.stages.figure figure3.png figure3.pdf {TABLES}",
+    "no-op run with a model of one's own": OWN_MODEL,
 }
 # (row, the row that it is divided by, the most that the result may be)
 TARGETS = [
     ("--help", None, 0.5),
     ("bounds graph100", None, 0.5),
     ("snakemake, no-op run", None, 5),
+    ("no-op run with a model of one's own", None, 5),
     ("enumerate graph 9", "nauty-geng -cl 9", 2),
     ("audit 261,080 graphs of 9 nodes", "nauty-labelg on them", 5),
     ("audit 261,080 graphs of 9 nodes", "networkx and pynauty on them", 1 / 20),
@@ -136,7 +144,8 @@ def main() -> None:
     results = {}
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        measure(python(LARGE_GRAPHS))
+        for preparation in (python(LARGE_GRAPHS), python(OWN_FILES), OWN_MODEL):
+            measure(preparation)
         for name, command in COMMANDS.items():
             if shutil.which(f"nauty-{command.split()[0]}"):  # Debian's names
                 command = f"nauty-{command}"
