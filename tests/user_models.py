@@ -1,5 +1,6 @@
 """Models as a user would write them, some with flaws."""
 
+import numpy as np
 import torch
 from torch import nn
 from torch_geometric.data import Batch
@@ -20,7 +21,11 @@ class Small(nn.Module):
 
     def forward(self, batch):
         x, edges = batch.x, batch.edge_index
-        if self.flaw == "blind":
+        if self.flaw == "own_cache":
+            edges = self.edges = getattr(self, "edges", edges)
+        elif self.flaw == "numpy_noise":
+            x = x + np.random.default_rng().random()
+        elif self.flaw == "blind":
             edges = edges[:, :0]
         elif self.flaw == "one_by_one":
             edges = Batch.from_data_list(batch.to_data_list()).edge_index

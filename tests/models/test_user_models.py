@@ -60,7 +60,7 @@ def test_options_reach_the_factory_untouched():
 @pytest.mark.parametrize("settings", [{}, {"anonymous": True}, {"bridge_bits": 1}], ids=str)
 @pytest.mark.parametrize(
     ("flaw", "cause"),
-    [("cached", "keeps something of an earlier"), ("blind", "ignores batch.edge")],
+    [("cached", "keeps something of an earlier"), ("own_cache", "keeps something of an earlier"), ("blind", "ignores batch.edge")],
 )
 def test_a_model_that_ignores_the_edges_is_reported_before_training(
     flaw, cause, settings, tmp_path
@@ -73,7 +73,7 @@ def test_a_model_that_ignores_the_edges_is_reported_before_training(
     assert list(tmp_path.iterdir()) == []
 
 
-@pytest.mark.parametrize("flaw", ["zero_head", "one_by_one", "random_inputs"])
+@pytest.mark.parametrize("flaw", ["zero_head", "one_by_one", "random_inputs", "numpy_noise"])
 def test_unusual_but_sound_models_train(flaw):
     settings = QUICK | {"width": 1, "anonymous": True, "batch_size": 4}
     assert gnncap.train("graph6", Small, options={"flaw": flaw}, **settings).status == "completed"

@@ -17,16 +17,16 @@ def require_reads_edges(user: UserModule, example: DenseBatch) -> None:
     if example.side.shape[1] < 3:  # there is just one connected graph
         return
     paths, chorded = (with_edges(example, user.in_channels, chords) for chords in (0, 0.5))
+    cache = "as a layer with cached=True does; every batch here holds other graphs"
+    remembers = f"{user.name} keeps something of an earlier batch's edges, {cache}"
+    require(not any(getattr(part, "cached", None) is True for part in user.modules()), remembers)
     fresh = activations(user, chorded, chorded)
-    require(
-        alike(fresh, activations(user, paths, chorded)),
-        f"{user.name} keeps something of an earlier batch's edges, as a layer with cached=True "
-        "does; every batch here holds other graphs, so remove the cache",
-    )
+    if not alike(fresh, activations(user, chorded, chorded)):
+        return  # it has randomness of its own, so no comparison shows anything
+    require(alike(fresh, activations(user, paths, chorded)), remembers)
     require(
         not alike(fresh, activations(user, paths, paths)),
-        f"{user.name} ignores batch.edge_index, or has cached the edges of other graphs (as with "
-        "cached=True): its outputs stay the same when the edges change",
+        f"{user.name} ignores batch.edge_index: its outputs stay the same when the edges change",
     )
 
 

@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 import gnncap
-from gnncap.models.code.files import tracing
+from gnncap.models.code.files import tracing, tracing_further
 from gnncap.spec import RunSpec
 from gnncap.tasks.dataset import MAX_EVALUATED, Dataset
 from gnncap.tasks.universe import Outline, Universe
@@ -59,7 +59,8 @@ def train_run(
         folder = replace(folder, identity=replace(folder.identity, model_files=files))
         # A module that trains in place has other first weights after an interruption.
         checkpoint = None if folder.identity.first_weights else folder
-        with folder.room_for(stored_size(engine, recipe, data.universe)):
+        size = stored_size(engine, recipe, data.universe)
+        with folder.room_for(size), tracing_further(recipe.spec.model, files):
             record = conclude(engine, recipe, data, fit(engine, recipe, data, checkpoint, report))
         record = replace(record, identity=folder.identity)
         folder.store(record)

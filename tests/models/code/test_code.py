@@ -32,9 +32,15 @@ NAMED = importlib.import_module("by_" + "name").VALUE
 spec = importlib.util.spec_from_file_location("anything", here / "by_path.py")
 spec.loader.exec_module(importlib.util.module_from_spec(spec))
 
+class Net(StockGNN):
+    def forward(self, batch):
+        if self.training:
+            import latest
+        return super().forward(batch)
+
 def build(**sizes):
     import late
-    return StockGNN(**sizes)
+    return Net(**sizes)
 '''
 USED = {
     "pkg/__init__.py": "",
@@ -45,6 +51,7 @@ USED = {
     "elsewhere/on_path.py": "FAR = 1\n",
     "by_name.py": "VALUE = 1\n",
     "late.py": "",
+    "latest.py": "",
     "table.csv": "1,2\n",
 }
 

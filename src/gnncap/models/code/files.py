@@ -59,15 +59,28 @@ def tracing(model: ModelSpec) -> Iterator[list[ModelFile]]:
             or matches_source(module),
             f"{file} was edited after it was imported; reload it, or restart Python",
         )
-        by_name = module.__name__ == entry or any(
-            file.is_relative_to(Path(folder, *module.__name__.split(".")).absolute().parent)
-            for folder in search
-        )
+        places = [Path(folder, *module.__name__.split(".")).absolute() for folder in search]
+        stem = file.parent if file.name == "__init__.py" else file.with_suffix("")
+        by_name = module.__name__ == entry or stem in places
         code[file] = module.__name__ if by_name else None
     found = {key: LOADED.setdefault(key[0], file_digest(key[0])) for key in code.items()}
     for (file, name), digest in (found | entries).items():
         files.append(ModelFile(path=os.path.relpath(file, root), module=name, digest=digest))
     files.sort(key=lambda file: file["path"])
+
+
+@contextmanager
+def tracing_further(model: ModelSpec, files: list[ModelFile]) -> Iterator[None]:
+    """Adds to `files` those that the model first runs inside this block, as in training mode."""
+    if model.built_in:
+        yield
+        return
+    root, known = home(model), {file["path"] for file in files}
+    with executions() as ran:
+        yield
+    RAN[model.name] |= ran
+    later = {os.path.relpath(file, root): LOADED[file] for file in sorted(ran)}
+    files += [ModelFile(path=it, module=None, digest=later[it]) for it in later if it not in known]
 
 
 def changed_files(model: ModelSpec, files: Iterable[ModelFile]) -> list[str]:

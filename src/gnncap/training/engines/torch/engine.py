@@ -47,17 +47,16 @@ class TorchEngine:
         self.on_device = lru_cache(maxsize=1)(self.upload)
         trial = universe.sample(3, np.random.default_rng(0))
         with self.seeded():
-            built = (
-                source if isinstance(source, Network) else build(recipe.spec, recipe.task, source)
-            )
+            built = source
+            if not isinstance(built, Network):
+                built = build(recipe.spec, recipe.task, built)
         self.network = built.to(self.device)
         if not self.model.built_in:
             self.try_out(self.glue.from_samples(trial), check=built is not source)
 
         # What one step reads and writes.
-        self.batch = (
-            self.upload(trial).new_zeros(recipe.batch_size, self.upload(trial).shape[1]).long()
-        )
+        columns = self.upload(trial).shape[1]
+        self.batch = torch.zeros(recipe.batch_size, columns, dtype=torch.long, device=self.device)
         self.arcs = 0
         self.rate = torch.zeros((), dtype=torch.float32, device=self.device)
         self.loss = torch.zeros((), device=self.device)
@@ -145,10 +144,8 @@ class TorchEngine:
 
     def step(self) -> None:
         self.optimiser.zero_grad()
-        features, targets = (
-            self.network.features(self.graphs()),
-            self.batch[:, 2 + self.recipe.nodes :],
-        )
+        features = self.network.features(self.graphs())
+        targets = self.batch[:, 2 + self.recipe.nodes :]
         heads: list[list[Tensor]] = [list(head.parameters()) for head in self.network.heads]
         if self.sampled:
             heads[0], targets = self.sampled.gather(targets)
