@@ -78,6 +78,7 @@ rule write_summary:
         stamp=plan.stamp("summary"),
     output:
         [reported(file, "Summary") for file in SUMMARY],
+        plan.path("findings.html"),  # for the report's first page
     log:
         log_file("summary"),
     conda:

@@ -5,36 +5,48 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from gnncap.report.claims import Claims, Finding, Tables, solved_tasks
-from gnncap.report.style import BLUE, GREEN, ORANGE, PURPLE, RED, notice
-from gnncap.report.tables import SOLVED, cells
+from gnncap.report.claims import MEASUREMENT, NO_RUNS, Claims, Finding, too_few
+from gnncap.report.phrases import listed, solved_tasks
+from gnncap.report.style import BLUE, GREEN, ORANGE, PURPLE, add_legend, notice, whiskers
+from gnncap.report.tables import SOLVED, best_by_validation, cells
 
 CONTROLS = {
     "plain": ("With ids and bridge", BLUE, ""),
     "anonymous": ("Anonymous", ORANGE, "///"),
     "bridgeless": ("Bridge deleted: capacity 0", GREEN, "..."),
-    "ours": ("Our recipe", RED, "--"),
-    "textbook": ("Textbook recipe", PURPLE, "xxx"),
+    "ours": ("Our recipe", "0.55", ""),
+    "textbook": ("Textbook recipe, at its best rate", PURPLE, "xxx"),
 }
-CLAIMS = Claims()
+LEAST_TASKS = 3
+Parts = dict[str, pd.DataFrame]
 
 
-def split_controls(runs: pd.DataFrame) -> dict[str, pd.DataFrame]:
+def at_best_rate(runs: pd.DataFrame) -> pd.DataFrame:
+    """Each task's runs at the rate with the best median validation accuracy. Diverging scores 0."""
+    keys = ["task", "learning_rate"]
+    scored = runs.assign(validation_accuracy=runs.validation_accuracy.astype(float).fillna(0))
+    rates = scored.groupby(keys, dropna=False).validation_accuracy.median().reset_index()
+    return runs.merge(best_by_validation(rates, ["task"])[keys])
+
+
+def split_controls(runs: pd.DataFrame) -> Parts:
     """Each role's cells, indexed by task."""
-    grid = cells(runs).set_index("task")
-    plain = grid[(grid.model == "gin") & (grid.variant == "")]
+    runs = runs.reindex(columns=runs.columns.union(["learning_rate"]))
+    plain = runs[(runs.model == "gin") & (runs.variant == "")]
+    anonymous, textbook = runs[runs.anonymous], runs[runs.model == "textbook"]
 
     def plain_of_size(others: pd.DataFrame) -> pd.DataFrame:
         same = plain.depth.isin(others.depth) & plain.width.isin(others.width)
-        return plain[same & plain.index.isin(others.task)]
+        return plain[same & plain.task.isin(others.task)]
 
-    return {
-        "plain": plain_of_size(runs[runs.anonymous]),
-        "anonymous": grid[grid.anonymous],
-        "bridgeless": grid[~grid.bridge],
-        "ours": plain_of_size(runs[runs.model == "textbook"]),
-        "textbook": grid[grid.model == "textbook"],
+    roles = {
+        "plain": plain_of_size(anonymous),
+        "anonymous": anonymous,
+        "bridgeless": runs[~runs.bridge],
+        "ours": plain_of_size(textbook),
+        "textbook": at_best_rate(textbook),
     }
+    return {name: cells(own).set_index("task") for name, own in roles.items()}
 
 
 def figure(runs: pd.DataFrame) -> Figure:
@@ -48,65 +60,66 @@ def figure(runs: pd.DataFrame) -> Figure:
         return notice("Every run diverged.")
     tasks = [pd.concat([parts[name] for name in names]).index.unique() for names in groups]
     counts = [len(each) + 0.5 for each in tasks]
-    drawn = Figure(figsize=(max(7, 1 + 0.62 * sum(counts)), 3.4), layout="constrained")
+    drawn = Figure(figsize=(max(7, 1 + 0.68 * sum(counts)), 3.8), layout="constrained")
     all_axes = drawn.subplots(1, len(groups), sharey=True, squeeze=False, width_ratios=counts)[0]
     for axes, names, shown in zip(all_axes, groups, tasks, strict=True):
         bar = 0.8 / len(names)
         for index, name in enumerate(names):
             (label, colour, hatch), part = CONTROLS[name], parts[name].reindex(shown)
             place = np.arange(len(shown)) + (index - (len(names) - 1) / 2) * bar
-            errors = [part.test_accuracy - part.test_low, part.test_high - part.test_accuracy]
-            axes.bar(
-                place,
-                part.test_accuracy,
-                bar,
-                yerr=np.clip(errors, 0, 1),
-                color=colour,
-                hatch=hatch,
-                label=label,
-                error_kw={"lw": 0.8},
-            )
+            axes.bar(place, part.test_accuracy, bar, color=colour, hatch=hatch, label=label)
+            whiskers(axes, place, part.test_min, part.test_max)
             if name == "anonymous":
-                axes.plot(place, part.ceiling, "v", color="black", ms=4, label="Its 1-WL ceiling")
+                label = "Anonymous (1-WL) ceiling"
+                axes.plot(place, part.ceiling, "v", color="black", ms=4, label=label)
         size = pd.concat([parts[name] for name in names]).iloc[0]
         axes.set_title(f"Depth {size.depth}, width {size.width}")
-        axes.set_xticks(range(len(shown)), shown)
+        rates = parts[names[-1]].learning_rate.dropna()
+        ticks = [f"{task}\nrate {rates[task]:g}" if task in rates else task for task in shown]
+        axes.set_xticks(range(len(shown)), ticks)
     all_axes[0].set(ylabel="Test accuracy", ylim=(0, 1.05))
     all_axes[0].yaxis.set_major_formatter(PercentFormatter(1))
-    drawn.legend(loc="outside lower center", ncols=6 if sum(counts) > 14 else 3, frameon=False)
+    add_legend(drawn, 4 if sum(counts) > 14 else 3)
     return drawn
 
 
-@CLAIMS.add(
-    "paper",
-    "Anonymous networks cannot distinguish graphs of more than three nodes",
-    "no anonymous network reaches 99% on a task with several classes",
-)
-def anonymous_networks(tables: Tables) -> Finding:
-    several = tables["tasks"].query("classes > 1").task
-    scores = split_controls(tables["controls"])["anonymous"].test_accuracy.reindex(several).dropna()
-    return (f"Without ids, {solved_tasks(scores)}", scores.max() < SOLVED) if len(scores) else None
+CLAIMS = Claims("controls", lambda runs, tables: split_controls(runs))
+
+
+@CLAIMS.add(MEASUREMENT, "How well does the grid's largest network do without ids?")
+def anonymous_networks(parts: Parts) -> Finding:
+    own = parts["anonymous"]
+    if own.empty:
+        return NO_RUNS
+    return Finding(f"{solved_tasks(own)}. The lowest 1-WL ceiling is {own.ceiling.min():.1%}")
 
 
 @CLAIMS.add(
     "ours", "A sum readout escapes the bound", "with the bridge deleted, most tasks reach 99%"
 )
-def bridge_is_not_needed(tables: Tables) -> Finding:
-    scores = split_controls(tables["controls"])["bridgeless"].test_accuracy
-    return (
-        (f"At capacity 0, {solved_tasks(scores)}", (scores >= SOLVED).mean() > 0.5)
-        if len(scores)
-        else None
-    )
+def bridge_is_not_needed(parts: Parts) -> Finding:
+    own = parts["bridgeless"]
+    if own.empty:
+        return NO_RUNS
+    holds = (own.test_accuracy >= SOLVED).mean() > 0.5
+    lacking = too_few(len(own), LEAST_TASKS, "tasks")
+    if not holds and not (parts["plain"].test_accuracy >= SOLVED).mean() > 0.5:
+        lacking = lacking or "the same network fails with the bridge too"
+    return Finding(f"At capacity 0, {solved_tasks(own)}", holds, lacking)
 
 
 @CLAIMS.add(
     "ours",
     "Our recipe does better than the textbook's",
-    "its mean accuracy on the same cells is higher",
+    "its mean accuracy on the same cells is over 1 point higher, with the textbook's rate chosen "
+    "for each task by median validation accuracy",
 )
-def recipe_matters(tables: Tables) -> Finding:
-    parts = split_controls(tables["controls"])
-    ours, textbook = parts["ours"].test_accuracy.align(parts["textbook"].test_accuracy, "inner")
-    text = f"{ours.mean():.1%} against {textbook.mean():.1%}, over {len(ours)} small cells"
-    return (text, ours.mean() > textbook.mean()) if len(ours) else None
+def recipe_matters(parts: Parts) -> Finding:
+    ours, textbook = parts["ours"].align(parts["textbook"], "inner", axis=0)
+    if ours.empty:
+        return NO_RUNS
+    means = ours.test_accuracy.mean(), textbook.test_accuracy.mean()
+    text = f"{means[0]:.1%} against {means[1]:.1%}, over {len(ours)} small cells"
+    if len(rates := textbook.learning_rate.dropna()):
+        text += f"; the textbook's rates are {listed(rates)} on {', '.join(rates.index)}"
+    return Finding(text, means[0] > means[1] + 0.01, too_few(len(ours), LEAST_TASKS, "small tasks"))

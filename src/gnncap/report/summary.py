@@ -1,30 +1,48 @@
-"""The two-minute summary, in Markdown."""
+"""The two-minute summary, in Markdown, and its verdicts for the report's first page."""
 
 import re
 
 import pandas as pd
 
-from gnncap.report.claims import Tables
+from gnncap.report.claims import MEASUREMENT, Tables
+from gnncap.report.seeds import ENOUGH_SEEDS, FLIP_RULE
 from gnncap.report.tables import SEED_RULE, model_labels
 
 TEMPLATE = """\
 # Summary
 
-{networks} networks on {tasks} tasks, of which {diverged} diverged and are left out. The claims are
-judged on the model {model}, by the {seed_rule} ({seeds} here). The rule behind each verdict is in
+The main grid has {networks} networks on {tasks} tasks, of which {diverged} diverged and are left
+out. It judges the claims on the model {model}. The rule behind each verdict is in
 `tables/claims.csv`.
 
+Accuracies are the {seed_rule}, and brackets give the range where seeds differ.
+Seeds: {seeds}.
+{flips}
 ## The paper's claims (section 4.2)
 
 {paper}
+
+## Its claims on depth and width, for each readout
+
+The paper sums the last layer's states, so its linear head sees as many channels as the network is
+wide. GIN's usual readout joins the sums of all layers. The study `readout` trains both on the same
+tasks ({readout_tasks}), so compare its two rows.
+
+{scoped}
 
 ## Does the experiment test the theorem?
 
 The theorem is about readouts in which single nodes must know the answer, and about symbols of a
 small alphabet. The paper's networks sum over all nodes and send 32-bit floats, so no bound applies
-to them. The ceiling experiment gives each node its own answer and lets only real bits cross.
+to them. The ceiling study gives each node its own answer and lets only real bits cross.
 
 {ours}
+
+## Measurements without a verdict
+
+The paper's remark on anonymous networks cites other work, and is no claim of its experiment.
+
+{measurements}
 
 ## Our own choices
 
@@ -37,37 +55,80 @@ The paper's appendix was not available, so these are ours. `docs/method.md` give
 - **Training:** Adam with warm-up, decay and clipping; batch-norm statistics estimated afresh, and
   fixed for the last steps; by default a sampled softmax on large tasks. Evaluation scores all
   classes.
-- **Bound regions:** two symbols; Theorem 3.3 at p = ½ with its one-party bound repaired for graphs,
-  and Theorem 3.4 as printed for trees.
-- **Ceiling experiment:** two training-only losses use the classes of the halves, and one of them
-  tells the sender which symbol to use.
+- **Bound regions:** two symbols, and the exact expected cost of naming both halves. Theorem 3.4 as
+  printed exceeds it on the paper's trees, so the bounds are shown as printed and as repaired.
+- **Ceiling study:** the networks find their own code, helped only by a loss that spreads the words
+  and uses no label. The global state is the exclusive or of two symbols that the halves choose.
 """
 GLUINGS = {
     "fixed": "each half has one endpoint for the bridge, at a centre",
     "any": "the bridge attaches at any node of each half",
 }
+STUDY_TABLES = {"runs": "the main grid"} | {it: it for it in ("controls", "readout", "ceiling")}
 
 
 def summary_text(claims: pd.DataFrame, tables: Tables) -> str:
-    runs = tables["runs"]
+    runs, rows = tables["runs"], sections(claims)
+    seeds = {
+        name: tables[it].seed.nunique() for it, name in STUDY_TABLES.items() if len(tables[it])
+    }
+    flips = f"With fewer than {ENOUGH_SEEDS}, “a seed could flip it” means that {FLIP_RULE}.\n"
     return TEMPLATE.format(
         networks=len(runs),
         tasks=len(tables["tasks"]),
         diverged=(runs.status == "diverged").sum(),
         model=as_text(model_labels(runs).iloc[0]),
         seed_rule=SEED_RULE,
-        seeds=runs.seed.nunique(),
-        paper=markdown(claims[claims.source == "paper"]),
-        ours=markdown(claims[claims.source == "ours"]),
+        seeds=", ".join(f"{count} for {name}" for name, count in seeds.items()),
+        flips=flips if min(seeds.values()) < ENOUGH_SEEDS else "",
+        readout_tasks=as_text(", ".join(tables["readout"].task.unique())) or "none here",
         gluing=GLUINGS[runs.gluing.iloc[0]],
+        **{name: markdown(own) for name, own in rows.items()},
     )
 
 
-def markdown(claims: pd.DataFrame) -> str:
-    rows = [
-        f"| {it.claim} | {as_text(it.measured)} | **{it.verdict}** |" for it in claims.itertuples()
-    ]
-    return "\n".join(["| Claim | Measured | Verdict |", "|---|---|---|", *rows])
+def sections(claims: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """The summary's tables, with their columns as shown."""
+    notes = claims.reason + claims.seeds  # at most one of them is given
+    shown = pd.DataFrame(
+        {
+            "Claim": claims.claim,
+            "Readout and tasks": claims.scope,
+            "Measured": claims.measured,
+            "Verdict": claims.verdict + notes.where(notes == "", ": " + notes),
+        }
+    )
+    plain = shown.drop(columns="Readout and tasks")
+    scoped = shown[claims.scope != ""]
+    answers = claims.measured.where(claims.reason == "", "Not measured: " + claims.reason)
+    questions = pd.DataFrame({"Question": claims.claim, "Measured": answers})
+    return {
+        "paper": plain[(claims.source == "paper") & (claims.scope == "")],
+        "scoped": scoped.iloc[scoped.Claim.factorize()[0].argsort(kind="stable")],
+        "ours": plain[claims.source == "ours"],
+        "measurements": questions[claims.source == MEASUREMENT],
+    }
+
+
+def findings_html(claims: pd.DataFrame) -> str:
+    titles = {
+        "paper": "The paper's claims",
+        "scoped": "Its claims on depth and width, for each readout",
+        "ours": "Our own claims",
+        "measurements": "Measurements without a verdict",
+    }
+    return "\n".join(
+        f"<h2>{titles[name]}</h2>\n{own.to_html(index=False, border=0, justify='left')}"
+        for name, own in sections(claims).items()
+    )
+
+
+def markdown(table: pd.DataFrame) -> str:
+    table = table.map(as_text)
+    if "Verdict" in table:
+        table["Verdict"] = table.Verdict.str.replace(r"^([^:]+)", r"**\1**", regex=True)
+    rows = [table.columns, ["---"] * table.shape[1], *table.to_numpy()]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
 def as_text(text: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from gnncap._support.files import write_text
@@ -12,6 +13,11 @@ from gnncap.training.record import COLUMNS, RECORD, load_result
 SEED_RULE = "median over seeds"
 SOLVED = 0.99
 CELL = ["task", "model", "variant", "depth", "width"]
+NUMBERS = [  # of which a cell takes the median
+    *("capacity", "cut_bits", "learning_rate", "nodes", "halves", "edge_probability"),
+    *("train_accuracy", "validation_accuracy", "test_accuracy", "test_low", "test_graphs"),
+    *("ceiling", "majority_accuracy", "majority_ceiling", "consensus_accuracy"),
+]
 
 
 def write_table(path: Path, table: pd.DataFrame) -> None:
@@ -30,15 +36,37 @@ def run_table(runs: Iterable[tuple[Path, dict[str, Any]]]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=None if rows else COLUMNS)
 
 
-def cells(runs: pd.DataFrame) -> pd.DataFrame:
-    """One row for each network size of each task and model: the median over seeds.
+def cells(runs: pd.DataFrame, keys: list[str] = CELL) -> pd.DataFrame:
+    """One row for each network size of each task and model: the median over seeds, and the range
+    of the test accuracy.
 
     Diverged runs say nothing about capacity, and are left out.
     """
-    grouped = runs[runs.status != "diverged"].groupby(CELL, sort=False)
-    flags = ["anonymous", "bridge"]
-    combined = grouped[runs.select_dtypes("number").columns.difference(CELL)].median()
-    return combined.join(grouped[flags].first()).reset_index()
+    numbers = runs.columns.intersection(NUMBERS).difference(keys)
+    kept = runs[runs.status != "diverged"].astype(dict.fromkeys(numbers, float))
+    grouped = kept.groupby(keys, sort=False)
+    scores = grouped.test_accuracy
+    spread = {"test_min": scores.min(), "test_max": scores.max(), "seeds": scores.size()}
+    return grouped[numbers].median().assign(**spread).reset_index()
+
+
+def first_model(runs: pd.DataFrame) -> pd.DataFrame:
+    return runs[runs.model.isin(runs.model[:1]) & runs.variant.isin(runs.variant[:1])]
+
+
+def best_by_validation(cells: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    ranked = cells.sort_values("validation_accuracy", ascending=False, kind="stable")
+    return ranked.drop_duplicates(keys).sort_index()
+
+
+def smallest(runs: pd.DataFrame, keys: list[str], cost: str, reached: pd.Series) -> pd.DataFrame:
+    """The range over single seeds of the least `cost` among the runs that `reached` a level.
+
+    An end is empty if its seed never did.
+    """
+    costs = runs.assign(cost=runs[cost].astype(float).where(reached, np.inf))
+    each = costs[runs.status != "diverged"].groupby([*keys, "seed"]).cost.min()
+    return each.groupby(keys).agg(["min", "max"]).replace(np.inf, np.nan)
 
 
 def model_labels(table: pd.DataFrame) -> pd.Series:

@@ -1,67 +1,77 @@
 """What the ceiling study is meant to show."""
 
-from gnncap.report.ceiling.tables import bits_for_99, budgets, consensus_table, well_timed
-from gnncap.report.claims import Claims, Finding, Tables, listed
-from gnncap.theory.complexity import worst_case_symbols
+import pandas as pd
 
-CLAIMS = Claims()
+from gnncap.report.ceiling.tables import bits_for_99, budgets, consensus_table, well_timed
+from gnncap.report.claims import MEASUREMENT, NO_RUNS, Claims, Finding, too_few
+from gnncap.report.phrases import listed, listed_ranges, ranged
+
+CLAIMS = Claims("ceiling")
 CLOSE = 0.85  # of the ceiling
+LEAST = 3  # tasks, or networks
 
 
 @CLAIMS.add(
     "ours",
-    "Mean node accuracy follows the bits C alone, however well-timed bits are split",
+    "The ceiling is tight for mean node accuracy, however well-timed bits are split",
     "over several kinds of split, the median share of the ceiling is at least 98%, and none is "
     "under 85%",
 )
-def one_line(tables: Tables) -> Finding:
-    cells = well_timed(tables["ceiling"])
-    if cells.kind.nunique() < 2:
-        return None
+def one_line(runs: pd.DataFrame) -> Finding:
+    cells = well_timed(runs)
+    if cells.empty:
+        return NO_RUNS
     worst = cells.loc[cells.share.idxmin()]
+    lowest = ranged(worst.share, worst.share_min, worst.share_max, ".1%")
     text = (
         f"{len(cells)} networks in {cells.split.nunique()} splits reach a median of "
-        f"{cells.share.median():.1%} of their ceiling; the lowest is {worst.share:.1%} "
-        f"({worst.task}, bits {worst.split})"
+        f"{cells.share.median():.1%} of their ceiling, and {(cells.share < CLOSE).sum()} stay "
+        f"under 85%; the lowest is {lowest}, on {worst.task} with bits {worst.split}"
     )
-    return text, cells.share.median() >= 0.98 and worst.share >= CLOSE
+    holds = cells.share.median() >= 0.98 and worst.share >= CLOSE
+    return Finding(text, holds, too_few(cells.kind.nunique(), 2, "kinds of split"))
 
 
 @CLAIMS.add(
     "ours",
     "Bits that come too early or too late are wasted, though Lemma 2.1 counts them",
-    "each such network stays under 85% of its ceiling, which the same bits reach when well timed",
+    "each such network's mean node accuracy stays under 85% of its ceiling, which the same bits "
+    "reach when well timed",
 )
-def timing_matters(tables: Tables) -> Finding:
-    cells = budgets(tables["ceiling"])
+def timing_matters(runs: pd.DataFrame) -> Finding:
+    cells = budgets(runs)
     keys = ["task", "kind", "cut_bits"]
-    timely = well_timed(tables["ceiling"]).groupby(keys).share.max().rename("timely")
+    timely = well_timed(runs).groupby(keys).share.max().rename("timely")
     mistimed = cells[cells.timing != "well timed"].join(timely, on=keys).dropna(subset="timely")
     if mistimed.empty:
-        return None
+        return NO_RUNS
     text = (
         f"{len(mistimed)} networks reach {mistimed.share.min():.0%} to {mistimed.share.max():.0%} "
-        f"of their ceiling; well timed, the same bits reach at least {mistimed.timely.min():.0%}"
+        f"of the ceiling on mean node accuracy; well timed, the same bits reach at least "
+        f"{mistimed.timely.min():.0%}"
     )
-    return text, mistimed.share.max() < CLOSE <= mistimed.timely.min()
+    lacking = "" if mistimed.timing.nunique() == 2 else "it takes both early and late bits"
+    if mistimed.timely.min() < CLOSE:
+        lacking = "the same bits fall short when well timed, too"
+    return Finding(text, mistimed.share.max() < CLOSE, lacking)
 
 
 @CLAIMS.add(
     "ours",
-    "Networks need no more bits for 99% node accuracy than the exact complexity",
-    "on every task, ⌈log₂ k⌉ bits or fewer reach 99%",
+    "Networks need no more bits for 99% mean node accuracy than the exact complexity",
+    "on every task that was given ⌈log₂ k⌉ bits, these or fewer reach 99%",
 )
-def bits_match_complexity(tables: Tables) -> Finding:
-    tasks = bits_for_99(tables["ceiling"])
+def bits_match_complexity(runs: pd.DataFrame) -> Finding:
+    tasks = bits_for_99(runs)
+    tasks = tasks[tasks.tried]
     if tasks.empty:
-        return None
-    exact = tasks.halves.map(lambda halves: worst_case_symbols(int(halves)))
-    tasks = tasks.assign(exact=exact, bits=tasks.bits.fillna(float("inf")))
+        return NO_RUNS
     text = "; ".join(
-        f"{family}s {listed(own.bits)} against {listed(own.exact)}"
+        f"{family}s {listed_ranges(own, 'bits')} against {listed(own.exact)}"
         for family, own in tasks.groupby("family")
     )
-    return f"Bits: {text}", (tasks.bits <= tasks.exact).all()
+    holds = (tasks.bits <= tasks.exact).all()
+    return Finding(f"Bits: {text}", holds, too_few(len(tasks), LEAST, "tasks") if holds else "")
 
 
 @CLAIMS.add(
@@ -69,13 +79,29 @@ def bits_match_complexity(tables: Tables) -> Finding:
     "Trained for consensus, networks come close to its ceiling",
     "each reaches at least 80% of it",
 )
-def consensus_is_close(tables: Tables) -> Finding:
-    table = consensus_table(tables["ceiling"])
+def consensus_is_close(runs: pd.DataFrame) -> Finding:
+    table = consensus_table(runs)
     if table.empty:
-        return None
+        return NO_RUNS
     text = f"{len(table)} networks reach {table.share.min():.1%} to {table.share.max():.1%} of it"
     if table.by_hand.notna().any():
         text += (
             f"; a protocol built by hand, {table.by_hand.min():.1%} to {table.by_hand.max():.1%}"
         )
-    return text, table.share.min() >= 0.8
+    holds = table.share.min() >= 0.8
+    return Finding(text, holds, too_few(len(table), LEAST, "networks") if holds else "")
+
+
+@CLAIMS.add(MEASUREMENT, "Trained for the mean over nodes, how near is each readout's ceiling?")
+def each_readout(runs: pd.DataFrame) -> Finding:
+    cells = well_timed(runs)
+    cells = cells[cells.ceiling < 1]
+    if cells.empty:
+        return NO_RUNS
+    shares = {
+        "mean over nodes": cells.share,
+        "majority": cells.majority_accuracy / cells.majority_ceiling,
+        "consensus": cells.consensus_accuracy / cells.ceiling,
+    }
+    text = ", ".join(f"{name} {it.median():.1%}" for name, it in shares.items() if it.notna().any())
+    return Finding(f"Median share, over the {len(cells)} networks with too few bits: {text}")

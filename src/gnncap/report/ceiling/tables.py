@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from gnncap.report.tables import SOLVED
+from gnncap.report.tables import SOLVED, cells, smallest
+from gnncap.theory.complexity import worst_case_symbols
 from gnncap.theory.protocol import consensus_by_blocks
 
 KEYS = ["task", "family", "kind", "split", "timing", "readout"]
@@ -14,12 +15,15 @@ VARIANT_COLUMNS = [
 
 def budgets(runs: pd.DataFrame, readout: str = "node") -> pd.DataFrame:
     """One row for each task and way to spend its bits. `share` is accuracy over its ceiling."""
-    numbers = ["nodes", "halves", "edge_probability", "cut_bits", "ceiling", "test_accuracy"]
-    numbers += ["consensus_accuracy"]
-    runs = runs.reindex(columns=[*KEYS, *numbers, "status"]).astype(dict.fromkeys(numbers, float))
-    kept = runs[(runs.readout == readout) & (runs.kind != "variant") & (runs.status != "diverged")]
-    cells = kept.groupby(KEYS, sort=False)[numbers].median().reset_index()
-    return cells.assign(share=cells.test_accuracy / cells.ceiling)
+    table = cells(of_readout(runs, readout), KEYS)
+    scores = {"share": "test_accuracy", "share_min": "test_min", "share_max": "test_max"}
+    return table.assign(**{name: table[it] / table.ceiling for name, it in scores.items()})
+
+
+def of_readout(runs: pd.DataFrame, readout: str) -> pd.DataFrame:
+    """With the study's own columns, which a table without rows lacks."""
+    runs = runs.reindex(columns=runs.columns.union([*KEYS, "nodes", "halves", "edge_probability"]))
+    return runs[(runs.readout == readout) & (runs.kind != "variant")]
 
 
 def well_timed(runs: pd.DataFrame) -> pd.DataFrame:
@@ -43,13 +47,21 @@ def consensus_table(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def bits_for_99(runs: pd.DataFrame) -> pd.DataFrame:
-    """For each task, the fewest bits in one exchange that reached 99%; empty if none did."""
-    single = well_timed(runs).query("kind == 'one exchange'")
-    single = single.assign(bits=single.cut_bits.where(single.test_accuracy >= SOLVED))
+    """For each task, the fewest bits in one exchange that reached 99% (empty if none did), their
+    range over single seeds, the exact complexity, and whether that many bits were tried."""
+    runs = of_readout(runs, "node")
+    runs = runs[(runs.kind == "one exchange") & (runs.timing == "well timed")]
+    single = budgets(runs)
+    single["bits"] = single.cut_bits.where(single.test_accuracy >= SOLVED)
+    single["exact"] = [worst_case_symbols(int(halves)) for halves in single.halves]
+    single["tried"] = single.cut_bits == single.exact
     each = single.groupby(["family", "nodes", "task"]).agg(
-        halves=("halves", "first"), bits=("bits", "min")
+        {"bits": "min", "exact": "first", "tried": "any"}
     )
-    return each.reset_index()
+    spread = smallest(runs, ["task"], "cut_bits", runs.test_accuracy >= SOLVED).add_prefix("bits_")
+    return each.reset_index().assign(
+        **{it: spread[it].reindex(each.index.get_level_values("task")).to_numpy() for it in spread}
+    )
 
 
 def variant_table(runs: pd.DataFrame) -> pd.DataFrame:

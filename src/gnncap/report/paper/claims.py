@@ -1,65 +1,71 @@
 """The empirical claims of the paper's section 4.2 about its grid, each judged by a stated rule."""
 
 from functools import cached_property
-from itertools import combinations
+from itertools import product
 
+import numpy as np
 import pandas as pd
 
-from gnncap.report.claims import Claims, Finding, Tables, listed, solved_tasks
-from gnncap.report.tables import SOLVED, cells
+from gnncap.report.claims import MEASUREMENT, NO_RUNS, Claims, Finding, Tables, too_few
+from gnncap.report.paper.thresholds import LEVELS
+from gnncap.report.phrases import accuracy, listed, listed_ranges, solved_tasks
+from gnncap.report.sizes import Grid, add_depth_and_width, correlation
+from gnncap.report.tables import SOLVED, best_by_validation, cells, first_model, smallest
 
 PAPER_THRESHOLDS = {"graph6": 4, "graph8": 8, "graph10": 24, "graph12": 112}
+PAPER_TASKS = [*PAPER_THRESHOLDS, *(f"tree{nodes}" for nodes in range(8, 23, 2))]
+PAPER_SIZES = set(product(range(2, 9), (1, 2, 4, 8, 16)))
+BOUNDS = {
+    "exact complexity": "expected_both",
+    "repaired bound": "consensus_bound",
+    "printed bound": "consensus_bound_printed",
+}
 DOES_WELL = 0.9
+LEAST_NETWORKS, LEAST_TASKS = 10, 4
 
 
 class Evidence:
-    """The tables. The claims are judged on the first model of the grid."""
+    """The claims are judged on the first model of the grid."""
 
-    def __init__(self, tables: Tables) -> None:
-        self.tasks, self.runs, self.thresholds = (
-            tables["tasks"],
-            tables["runs"],
-            tables["thresholds"],
-        )
-
-    def first_model(self, table: pd.DataFrame) -> pd.DataFrame:
-        first = self.runs.iloc[0]
-        own = table[(table.model == first.model) & (table.variant == first.variant)]
-        return own.merge(self.tasks, on="task", suffixes=("", "_of_task"))
+    def __init__(self, runs: pd.DataFrame, tables: Tables) -> None:
+        self.runs, self.tables = first_model(runs), tables
+        # Where halves share labels, the complexity is only an upper bound, and makes no region.
+        tasks = tables["tasks"].astype(dict.fromkeys(BOUNDS.values(), float))
+        self.tasks = tasks.assign(expected_both=tasks.expected_both.where(tasks.exact))
 
     @cached_property
-    def grid(self) -> pd.DataFrame:
-        return self.first_model(cells(self.runs))
+    def cells(self) -> pd.DataFrame:
+        return cells(self.runs).merge(self.tasks, on="task")
+
+    @cached_property
+    def grid(self) -> Grid:
+        return Grid(self.cells)
 
     @cached_property
     def levels(self) -> pd.DataFrame:
-        return self.first_model(self.thresholds)
+        """Each task's smallest capacity for each level, infinite if none reached it."""
+        table = self.tasks.set_index("task").sort_values("nodes")
+        table["floor"] = self.cells.groupby("task").capacity.min()
+        for name, level in LEVELS.items():
+            reached = self.cells[self.cells.test_accuracy >= level].groupby("task").capacity.min()
+            table[f"capacity_{name}"] = reached.reindex(table.index, fill_value=np.inf)
+        spread = smallest(self.runs, ["task"], "capacity", self.runs.test_accuracy >= SOLVED)
+        return table.dropna(subset="floor").join(spread.add_prefix("capacity_99_"))
 
     @cached_property
-    def in_region(self) -> pd.DataFrame:
-        bound = self.grid[["majority_bound", "consensus_bound"]].max(axis=1)
-        return self.grid[self.grid.capacity < bound]
+    def small_grid(self) -> str:
+        """A network that was not trained might have done better."""
+        sizes = PAPER_SIZES & set(zip(self.runs.depth, self.runs.width, strict=True))
+        return too_few(len(sizes), len(PAPER_SIZES), "network sizes, as in the paper")
 
-    @cached_property
-    def correlations(self) -> pd.DataFrame:
-        """Spearman's, for each task that some networks fail. All solved networks rank alike."""
-        sizes = ["capacity", "depth", "width"]
-        capped = self.grid.assign(score=self.grid.test_accuracy.clip(upper=SOLVED))
-        each = [
-            own[[*sizes, "score"]].corr("spearman").score[sizes]
-            for _, own in capped.groupby("task")
-        ]
-        return pd.DataFrame(each, columns=sizes).dropna()
+    def lacks(self, tasks: list[str]) -> str:
+        return too_few(self.levels.index.isin(tasks).sum(), len(tasks), "of the paper's tasks")
 
-    @cached_property
-    def equal_capacity(self) -> pd.DataFrame:
-        """For each two networks of one task and capacity: whether each solves it."""
-        groups = self.grid.sort_values("depth").groupby(["task", "capacity"]).test_accuracy
-        pairs = [pair for _, scores in groups for pair in combinations(scores >= SOLVED, 2)]
-        return pd.DataFrame(pairs, columns=["shallow", "deep"], dtype=bool)
+    def inside(self, bound: str = "expected_both") -> pd.DataFrame:
+        return self.cells[self.cells.capacity < self.cells[bound]]
 
 
-CLAIMS = Claims()
+CLAIMS = Claims("runs", Evidence)
 
 
 @CLAIMS.add(
@@ -67,9 +73,13 @@ CLAIMS = Claims()
     "Large enough networks solve nearly every task",
     "the best network by validation reaches 99% on 9 tasks in 10",
 )
-def large_networks(tables: Tables) -> Finding:
-    best = Evidence(tables).levels.accuracy_best.dropna()
-    return (solved_tasks(best), (best >= SOLVED).mean() >= 0.9) if len(best) else None
+def large_networks(evidence: Evidence) -> Finding:
+    best = best_by_validation(evidence.cells, ["task"])
+    if best.empty:
+        return NO_RUNS
+    holds = (best.test_accuracy >= SOLVED).mean() >= 0.9
+    lacking = evidence.lacks(PAPER_TASKS) or ("" if holds else evidence.small_grid)
+    return Finding(solved_tasks(best), holds, lacking)
 
 
 @CLAIMS.add(
@@ -77,45 +87,11 @@ def large_networks(tables: Tables) -> Finding:
     "Accuracy correlates strongly with capacity",
     "the median rank correlation within a task is at least 0.7",
 )
-def correlation(tables: Tables) -> Finding:
-    values = Evidence(tables).correlations.capacity
-    text = f"Median rank correlation {values.median():.2f} over {len(values)} tasks"
-    return (text, values.median() >= 0.7) if len(values) else None
+def follows_capacity(evidence: Evidence) -> Finding:
+    return correlation(evidence.grid) if len(evidence.cells) else NO_RUNS
 
 
-@CLAIMS.add(
-    "paper",
-    "Depth or width alone does not explain accuracy",
-    "capacity has a higher median rank correlation than both",
-)
-def not_depth_or_width(tables: Tables) -> Finding:
-    correlations = Evidence(tables).correlations
-    median = correlations.median()
-    text = ", ".join(f"{size} {value:.2f}" for size, value in median.items())
-    holds = median.capacity > max(median.depth, median.width)
-    return (f"Median rank correlation: {text}", holds) if len(correlations) else None
-
-
-@CLAIMS.add(
-    "paper",
-    "What a wide, shallow network cannot solve, a deep one of equal capacity mostly cannot",
-    "the deeper one also fails in more than half of such pairs",
-)
-def deep_fails_too(tables: Tables) -> Finding:
-    deep = Evidence(tables).equal_capacity.query("not shallow").deep
-    text = f"The deeper one also fails in {(~deep).sum()} of {len(deep)} pairs"
-    return (text, deep.mean() < 0.5) if len(deep) else None
-
-
-@CLAIMS.add(
-    "paper",
-    "At equal capacity, only a short receptive field makes a difference",
-    "where just one of a pair reaches 99%, it is always the deeper",
-)
-def only_receptive_field(tables: Tables) -> Finding:
-    shallow = Evidence(tables).equal_capacity.query("shallow != deep").shallow
-    text = f"Where just one reaches 99%, it is the wider in {shallow.sum()} of {len(shallow)} pairs"
-    return (text, not shallow.any()) if len(shallow) else None
+add_depth_and_width(CLAIMS, "the main grid, all tasks", lambda evidence: evidence.grid)
 
 
 @CLAIMS.add(
@@ -123,77 +99,100 @@ def only_receptive_field(tables: Tables) -> Finding:
     "More nodes need more capacity",
     "in each family the capacity for 99% never falls, and rises overall",
 )
-def grows_with_nodes(tables: Tables) -> Finding:
-    built_in = Evidence(tables).levels.query("family != 'own'").sort_values("nodes")
-    series = {
-        family: own.capacity_99.astype(float).fillna(float("inf"))
-        for family, own in built_in.groupby("family")
-        if len(own) > 1
-    }
-    text = "; ".join(f"{family}s {listed(values)}" for family, values in series.items())
-    holds = all(it.is_monotonic_increasing and it.iloc[-1] > it.iloc[0] for it in series.values())
-    return (f"For 99%: {text}", holds) if series else None
+def grows_with_nodes(evidence: Evidence) -> Finding:
+    families = dict(list(evidence.levels.query("family != 'own'").groupby("family")))
+    if not families:
+        return NO_RUNS
+    text = "; ".join(f"{it}s {listed_ranges(own, 'capacity_99')}" for it, own in families.items())
+    series = [own.capacity_99 for own in families.values()]
+    holds = all(it.is_monotonic_increasing and it.iloc[-1] > it.iloc[0] for it in series)
+    fewest = min(np.isfinite(it).sum() for it in series)
+    lacking = too_few(fewest, 3, "solved sizes in each family")
+    if any((own.capacity_99 == own.floor).all() for own in families.values()):
+        lacking = lacking or "the grid's smallest network solves a whole family"
+    return Finding(f"For 99%: {text}", holds, lacking)
 
 
 @CLAIMS.add(
     "paper",
-    "Capacities 4, 8, 24 and 112 reach 99% on graphs of 6, 8, 10 and 12 nodes",
-    "ours are no larger",
+    "Capacities 4, 8, 24 and 112 suffice for 99% on graphs of 6, 8, 10 and 12 nodes",
+    "all four of ours are at or below the paper's",
 )
-def paper_thresholds(tables: Tables) -> Finding:
-    evidence = Evidence(tables)
-    grid = evidence.grid
-    tested = grid.task[grid.capacity == grid.task.map(PAPER_THRESHOLDS)]
-    levels = evidence.levels[evidence.levels.task.isin(tested)].sort_values("nodes")
-    ours = levels.capacity_99.astype(float).fillna(float("inf"))
-    holds = (ours <= levels.task.map(PAPER_THRESHOLDS)).all()
-    return (f"{listed(ours)} on {listed(levels.nodes)} nodes", holds) if len(levels) else None
+def paper_thresholds(evidence: Evidence) -> Finding:
+    levels = evidence.levels[evidence.levels.index.isin(PAPER_THRESHOLDS)]
+    lacking = evidence.lacks(list(PAPER_THRESHOLDS))
+    if levels.empty:
+        return Finding(lacking=lacking)
+    within = levels.capacity_99 <= levels.index.map(PAPER_THRESHOLDS)
+    text = (
+        f"{listed_ranges(levels, 'capacity_99')} on {listed(levels.nodes)} nodes: "
+        f"{within.sum()} of {len(within)} at or below the paper's"
+    )
+    return Finding(text, within.all(), lacking or ("" if within.all() else evidence.small_grid))
 
 
 @CLAIMS.add(
     "paper",
     "Networks inside the bounds' regions consistently do poorly",
-    "none of them reaches 90%",
+    "none whose capacity is below the exact two-party complexity reaches 90%",
 )
-def regions(tables: Tables) -> Finding:
-    inside = Evidence(tables).in_region
-    if inside.empty:
-        return None
-    best, well = (
-        inside.loc[inside.test_accuracy.idxmax()],
-        (inside.test_accuracy >= DOES_WELL).sum(),
-    )
-    return (
-        f"{well} of {len(inside)} reach 90%; the best has {best.test_accuracy:.1%} on {best.task} "
-        f"at capacity {best.capacity:g}",
-        well == 0,
-    )
+def regions(evidence: Evidence) -> Finding:
+    well = {name: evidence.inside(it).test_accuracy >= DOES_WELL for name, it in BOUNDS.items()}
+    text = "; ".join(f"{it.sum()} of {len(it)} below the {name}" for name, it in well.items())
+    exact = well["exact complexity"]
+    lacking = "" if exact.any() else too_few(len(exact), LEAST_NETWORKS, "networks in the regions")
+    return Finding(f"Reach 90%: {text}", not exact.any(), lacking)
 
 
 @CLAIMS.add(
     "paper",
     "Accuracy closely matches the consensus bound",
-    "the median capacity for 50% or for 99% is within a factor 2 of it",
+    "the capacity for 50% or for 99% follows the printed bound or the exact complexity: the median "
+    "ratio is within a factor 2 of 1, and the log-log slope within a factor 1.5 of 1. Tasks whose "
+    "threshold lies outside the grid, or at its smallest capacity, are left out",
 )
-def matches_consensus(tables: Tables) -> Finding:
-    levels = Evidence(tables).levels.query("consensus_bound > 0")
-    half, full = (
-        (
-            levels[f"capacity_{level}"].astype(float).fillna(float("inf")) / levels.consensus_bound
-        ).median()
-        for level in (50, 99)
-    )
-    text = f"Median capacity over bound: {half:.1f} for 50%, {full:.1f} for 99%"
-    return (text, 0.5 <= half <= 2 or 0.5 <= full <= 2) if len(levels) else None
+def matches_consensus(evidence: Evidence) -> Finding:
+    texts, matches = [], []
+    for name, level in product(("printed bound", "exact complexity"), LEVELS):
+        needed, bound = evidence.levels[f"capacity_{level}"], evidence.levels[BOUNDS[name]]
+        known = np.isfinite(needed) & (needed > evidence.levels.floor) & (bound > 0)
+        if bound[known].nunique() >= LEAST_TASKS:
+            ratio = (needed / bound)[known].median()
+            slope = np.polyfit(np.log(bound[known]), np.log(needed[known]), 1)[0]
+            texts.append(f"{level}% on the {name}, {ratio:.1f} and {slope:.2f}")
+            matches.append(1 / 2 <= ratio <= 2 and 1 / 1.5 <= slope <= 1.5)
+    text = f"Ratio and log-log slope of the capacity for {'; '.join(texts)}" if texts else ""
+    decided = any(matches) or len(matches) == 2 * len(LEVELS)
+    lacking = "" if decided else f"it takes {LEAST_TASKS} tasks with thresholds inside the grid"
+    return Finding(text, any(matches), lacking)
 
 
 @CLAIMS.add(
     "paper",
     "Failure inside the regions is not one of generalisation",
-    "no failing network there is 10 points better on training graphs",
+    "no failing network below the exact complexity is 10 points better on training graphs",
 )
-def not_generalisation(tables: Tables) -> Finding:
-    failing = Evidence(tables).in_region.query(f"test_accuracy < {DOES_WELL}")
+def not_generalisation(evidence: Evidence) -> Finding:
+    failing = evidence.inside().query(f"test_accuracy < {DOES_WELL}")
     gap = 100 * (failing.train_accuracy - failing.test_accuracy)
     text = f"Training minus test accuracy: mean {gap.mean():.1f} points, at most {gap.max():.1f}"
-    return (text, gap.max() < 10) if len(gap) else None
+    holds = not (gap >= 10).any()
+    lacking = too_few(len(gap), LEAST_NETWORKS, "failing networks in the regions") if holds else ""
+    return Finding(text if len(gap) else "", holds, lacking)
+
+
+@CLAIMS.add(MEASUREMENT, "Do networks with ids use them to pass the anonymous (1-WL) ceiling?")
+def use_of_ids(evidence: Evidence) -> Finding:
+    table = evidence.tables["ids"]
+    telling = table[table.anonymous_ceiling < SOLVED].sort_values("anonymous_ceiling")
+    if telling.empty:
+        return Finding(lacking="no task and depth has an anonymous ceiling under 99%")
+    lowest = "; ".join(
+        f"{it.task} at depth {it.depth}, {accuracy(it)} against {it.anonymous_ceiling:.1%}"
+        for _, it in telling[:3].iterrows()
+    )
+    return Finding(
+        f"Where that ceiling is under 99%, the best width by validation passes it, with its whole "
+        f"95% interval, in {(telling.test_low > telling.anonymous_ceiling).sum()} of "
+        f"{len(telling)} cases. At the lowest ceilings: {lowest}"
+    )

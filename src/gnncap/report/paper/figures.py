@@ -1,21 +1,30 @@
-"""Accuracy against capacity (the paper's Figure 3), and against depth and width."""
+"""Accuracy against capacity: the paper's Figure 3."""
+
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator, PercentFormatter
+from matplotlib.ticker import NullLocator
 
 from gnncap.report.paper.thresholds import threshold_table
-from gnncap.report.style import ACCURACY_COLOURS, BLUE, ORANGE, RED, notice, panels, wrapped
+from gnncap.report.style import (
+    ACCURACY_COLOURS,
+    BLUE,
+    PURPLE,
+    RED,
+    SEED_RANGE,
+    add_colour_bar,
+    add_legend,
+    wrapped,
+)
 from gnncap.report.tables import cells, model_labels
 from gnncap.spec import ModelSpec
 
 TITLES = {"graph": "Connected graphs", "tree": "Trees", "own": "Own halves"}
 FLOOR = 1.0  # of the logarithmic capacity axis; capacity 0 is drawn on it
+BEYOND = 1e12  # the threshold of a seed that never reached the level: off the top
 SPREAD = 0.3  # networks of equal capacity stand side by side, in the order of their depth
 
 
@@ -44,12 +53,7 @@ def figure3(runs: pd.DataFrame, tasks: pd.DataFrame, split: str = "test") -> Fig
     grid[0, 0].set_yticks(ticks, ["≤ 1", *map(str, ticks[1:])])
     grid[0, 0].yaxis.set_minor_locator(NullLocator())
     add_colour_bar(figure, f"{'Test' if split == 'test' else 'Training'} accuracy")
-    entries = {
-        label: handle
-        for axes in grid.flat
-        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
-    }
-    figure.legend(entries.values(), entries, loc="outside lower center", ncols=3, frameon=False)
+    add_legend(figure, 3)
     return figure
 
 
@@ -66,10 +70,18 @@ def draw_panel(axes: Axes, runs: pd.DataFrame, tasks: pd.DataFrame, split: str) 
     axes.set_xlabel("Task" if own else "Nodes")
 
     thresholds = threshold_table(runs, tasks, split).set_index("task").reindex(tasks.task)
-    for level, colour, style in (("99", RED, "-"), ("50", ORANGE, "--")):
-        capacity = thresholds[f"capacity_{level}"].astype(float).clip(lower=FLOOR)
+    for level, colour, style in (("50", "0.15", "--"), ("99", RED, "-")):
+        capacity, low, high = (
+            thresholds[f"capacity_{level}{end}"].astype(float).clip(lower=FLOOR)
+            for end in ("", "_min", "_max")
+        )
         label = f"Smallest capacity for {level}%"
-        axes.plot(place, capacity, style, color=colour, lw=1.8, marker="_", ms=16, label=label)
+        axes.plot(place, capacity, style, color=colour, lw=1.5, marker="_", ms=16, label=label)
+        high = high.fillna(BEYOND)
+        if (differ := (high > low).to_numpy()).any():
+            box = place[differ], (high - low)[differ], 0.8, low[differ]
+            label = f"{SEED_RANGE}, {level}%"
+            axes.bar(*box, fill=False, ec=colour, hatch="////", lw=0.5, alpha=0.6, label=label)
     draw_bounds(axes, tasks)
 
     grid = cells(runs).sort_values("depth")
@@ -96,63 +108,27 @@ def draw_panel(axes: Axes, runs: pd.DataFrame, tasks: pd.DataFrame, split: str) 
 
 def draw_bounds(axes: Axes, tasks: pd.DataFrame) -> None:
     """Each task's bounds span its column. Values that are not positive are left out."""
-    edges = np.arange(len(tasks) + 1) - 0.5
-    for readout, shade in (("consensus", "0.88"), ("majority", "0.72")):
-        bound = tasks[f"{readout}_bound"].astype(float)
-        if (bound > 0).any():
-            label = f"Below the paper's {readout} bound"
-            values = bound.where(bound > 0).clip(lower=FLOOR / 2)
-            axes.stairs(
-                values, edges, baseline=FLOOR / 2, fill=True, color=shade, label=label, zorder=0
-            )
-    for column, who, style in (
-        ("expected_both", "both parties", "-"),
-        ("expected_one", "one party", ":"),
+
+    def steps(values: pd.Series, label: str, **style: Any) -> None:
+        if (values > 0).any():
+            shown = values.where(values > 0).clip(lower=FLOOR / 2)
+            style = {"baseline": None, "lw": 1.1, "zorder": 1} | style
+            axes.stairs(shown, np.arange(len(tasks) + 1) - 0.5, label=label, **style)
+
+    for column, who, shade in (("both", "both parties", "0.9"), ("one", "one party", "0.77")):
+        region = {"baseline": FLOOR / 2, "fill": True, "lw": 0, "zorder": 0}
+        cost = tasks[f"expected_{column}"]
+        steps(cost, f"Below the exact complexity, {who}", color=shade, **region)
+    both, one, printed = (
+        tasks[column].astype(float)
+        for column in ("consensus_bound", "majority_bound", "consensus_bound_printed")
+    )
+    for bound, cost, name, line in (
+        (both, tasks.expected_both, "consensus", "-"),
+        (one, tasks.expected_one, "majority", ":"),
     ):
-        values = tasks[column].where(tasks[column] > 0)
-        label = f"Exact complexity, {who}"
-        axes.stairs(
-            values, edges, baseline=None, color=BLUE, ls=style, lw=1.1, label=label, zorder=1
+        steps(
+            bound.where(bound <= cost), f"The paper's {name} bound, repaired", color=BLUE, ls=line
         )
-
-
-def depth_width(runs: pd.DataFrame) -> Figure:
-    grid = cells(runs)
-    if grid.empty:
-        return notice("Every run diverged.")
-    grid["label"] = model_labels(grid)
-    maps = list(grid.groupby(["label", "task"], sort=False))
-    size = 0.8 + 0.36 * grid.width.nunique(), 0.8 + 0.22 * grid.depth.nunique()
-    figure, all_axes = panels(
-        len(maps),
-        4,
-        max(2.4, size[0]),
-        max(1.6, size[1]) + 0.15 * min(4, grid.label.str.len().max() // 20),
-    )
-    for axes, ((label, task), own) in zip(all_axes, maps, strict=True):
-        table = own.pivot(index="depth", columns="width", values="test_accuracy")[::-1]
-        percent = np.floor(100 * table + 1e-6)  # rounded down, so that 99 means at least 99%
-        sns.heatmap(
-            table,
-            ax=axes,
-            cmap=ACCURACY_COLOURS,
-            vmin=0,
-            vmax=1,
-            cbar=False,
-            annot=percent,
-            fmt=".0f",
-            annot_kws={"size": 7},
-        )
-        named = "" if label == ModelSpec.name else f"\n{wrapped(label, max(2.4, size[0]) - 0.6)}"
-        axes.set(title=wrapped(task, 2) + named, xlabel="Width", ylabel="Depth")
-        axes.tick_params(length=0, labelrotation=0)
-    add_colour_bar(figure, "Test accuracy")
-    return figure
-
-
-def add_colour_bar(figure: Figure, label: str) -> None:
-    colours = ScalarMappable(Normalize(0, 1), ACCURACY_COLOURS)
-    shrink = min(1, 3.5 / figure.get_figheight())
-    figure.colorbar(
-        colours, ax=figure.axes, label=label, format=PercentFormatter(1), pad=0.015, shrink=shrink
-    )
+    label = "Consensus bound as printed: wrong, a protocol costs less"
+    steps(printed.where(printed > tasks.expected_both), label, color=PURPLE, ls="-.")

@@ -10,7 +10,7 @@ from gnncap.graphs._bits import eccentricities, number
 from gnncap.tasks.bounds import Bounds
 from gnncap.tasks.dataset import MAX_EVALUATED, Dataset
 
-FIGURE_THEOREMS = {"graph": "3.3 repaired", "tree": "3.4 as printed"}
+THEOREMS = {"graph": "3.3", "tree": "3.4"}
 
 
 def task_table(datasets: Iterable[Dataset]) -> pd.DataFrame:
@@ -21,7 +21,10 @@ def describe(data: Dataset) -> dict[str, Any]:
     universe, task, test = data.universe, data.universe.task, data.test[:MAX_EVALUATED]
     graphs = universe.graphs(data.train[:MAX_EVALUATED])
     bounds = Bounds.of_universe(universe)
-    theorem = bounds.theorems[FIGURE_THEOREMS[task.family]] if task.family else (None, None)
+    theorem = THEOREMS.get(task.family or "")
+    printed = bounds.theorems.get(f"{theorem} as printed", (None, None))
+    # Theorem 3.3 has a repair only at p = ½, and its two-party bound needs none.
+    repaired = bounds.theorems.get(f"{theorem} repaired", (None, printed[1]))
     classes, counts = np.unique(data.train.labels, return_counts=True)
     return {
         "task": task.label,
@@ -38,10 +41,13 @@ def describe(data: Dataset) -> dict[str, Any]:
         "streamed": data.streamed,
         "test_share_in_training": None if data.streamed else share_seen(data),
         "constant_guess_accuracy": (test.labels == classes[counts.argmax()]).mean(),
-        "majority_bound": theorem[0],
-        "consensus_bound": theorem[1],
+        "majority_bound": repaired[0],
+        "consensus_bound": repaired[1],
+        "majority_bound_printed": printed[0],
+        "consensus_bound_printed": printed[1],
         **{name: getattr(bounds, name) for name in ("worst_one", "worst_both")},
         **{name: getattr(bounds, name) for name in ("expected_one", "expected_both")},
+        "exact": bounds.exact,
     }
 
 

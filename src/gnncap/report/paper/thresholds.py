@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from gnncap.report.tables import SEED_RULE, SOLVED, cells
+from gnncap.report.tables import SEED_RULE, SOLVED, cells, smallest
 from gnncap.training.evaluation import wilson_interval
 
 LEVELS = {"50": 0.5, "99": SOLVED}
@@ -13,7 +13,7 @@ MODEL_TASK = ["task", "model", "variant"]
 
 def threshold_table(runs: pd.DataFrame, tasks: pd.DataFrame, split: str = "test") -> pd.DataFrame:
     """A threshold is empty where no network reaches the level. The best network is chosen by
-    validation accuracy."""
+    validation accuracy. _min and _max are the thresholds of the best and the worst single seed."""
     guesses, score = tasks.set_index("task").constant_guess_accuracy, f"{split}_accuracy"
     combined = dict(list(cells(runs).groupby(MODEL_TASK)))
     rows = []
@@ -21,6 +21,7 @@ def threshold_table(runs: pd.DataFrame, tasks: pd.DataFrame, split: str = "test"
         row: dict[str, Any] = dict(zip(MODEL_TASK, key, strict=True))
         row |= {"seed_rule": SEED_RULE, "constant_guess_accuracy": guesses[row["task"]]}
         row |= {"networks": len(group), "diverged": (group.status == "diverged").sum()}
+        row["seeds"] = group.seed.nunique()
         grid = combined.get(key, group[:0])
         for name, level in LEVELS.items():
             reached = grid[grid[score] >= level].sort_values(
@@ -35,7 +36,11 @@ def threshold_table(runs: pd.DataFrame, tasks: pd.DataFrame, split: str = "test"
                 score,
             )
         )
-    return pd.DataFrame(rows)
+    table = pd.DataFrame(rows)
+    for name, level in LEVELS.items():
+        spread = smallest(runs, MODEL_TASK, "capacity", runs[score] >= level)
+        table = table.join(spread.add_prefix(f"capacity_{name}_"), on=MODEL_TASK)
+    return table
 
 
 def describe(ranked: pd.DataFrame, suffix: str, score: str) -> dict[str, Any]:

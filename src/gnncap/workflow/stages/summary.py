@@ -4,14 +4,15 @@ from pathlib import Path
 
 from gnncap._support.files import write_text
 from gnncap.report.claims import claim_table
-from gnncap.report.summary import summary_text
+from gnncap.report.summary import findings_html, summary_text
 from gnncap.report.tables import read_table, write_table
 from gnncap.workflow.stages import from_report, read_stamp
 
 
-def run(stamp: Path, summary: Path, claims: Path) -> None:
+def run(stamp: Path, summary: Path, claims: Path, findings: Path) -> None:
     job = read_stamp(stamp)
     tables = {Path(name).stem: read_table(summary.parent / name) for name in job["tables"]}
-    judged = claim_table([claim for name in job["claims"] for claim in from_report(name)], tables)
+    judged = claim_table(map(from_report, job["claims"]), tables)
     write_table(claims, judged)
     write_text(summary, summary_text(judged, tables))
+    write_text(findings, findings_html(judged))

@@ -32,7 +32,7 @@ STUDY = Study(
             (DATA_SETS,),
             "Each task's classes, mean degree and diameter, data set size, the share of test "
             "graphs that are also training graphs, the accuracy of a constant guess, and its "
-            "bounds in bits.",
+            "bounds in bits: repaired, as printed, and exact.",
         ),
         Table(
             "thresholds",
@@ -40,7 +40,15 @@ STUDY = Study(
             ("runs", "tasks"),
             "The smallest capacity whose median test accuracy over seeds reaches 50% and 99%, and "
             "the best network by validation accuracy, with Wilson's 95% intervals and the accuracy "
-            "of a constant guess.",
+            "of a constant guess. _min and _max are the thresholds of the best and the worst "
+            "single seed.",
+        ),
+        Table(
+            "ids",
+            "paper.ids:id_table",
+            (DATA_SETS, "runs"),
+            "For each task and depth, the best width by validation accuracy, beside the exact "
+            "ceiling (1-WL) on networks of that depth without node ids.",
         ),
         Figure(
             "figure3",
@@ -48,11 +56,12 @@ STUDY = Study(
             ("runs", "tasks"),
             "Test accuracy by capacity and task, as in the paper's Figure 3. Each marker is one "
             "network (the median over seeds); networks of equal capacity stand side by side, "
-            "deeper to the right. The grey regions lie below the paper's bounds for an alphabet of "
-            "2 symbols: for graphs, Theorem 3.3 at p = ½ with its one-party bound repaired; for "
-            "trees, Theorem 3.4 as printed. Values that are not positive are left out. The blue "
-            "steps are the exact expected complexities. None of these binds a network that sums "
-            "float states over all nodes, as the paper's does.",
+            "deeper to the right. Hatching is a threshold's range over seeds. The grey regions "
+            "lie below the exact expected cost, in bits, of a protocol that works. The blue steps "
+            "are the paper's Theorems 3.3 and 3.4, repaired, where they are positive and no larger "
+            "than that cost. The pink steps mark where its consensus bound as printed exceeds "
+            "that cost, and so is no lower bound. None of these binds a network that sums float "
+            "states over all nodes, as the paper's does.",
         ),
         Figure(
             "figure3_train",
@@ -62,9 +71,10 @@ STUDY = Study(
         ),
         Figure(
             "depth_width",
-            "paper.figures:depth_width",
+            "maps:depth_width",
             ("runs",),
-            "Test accuracy in percent, rounded down, by depth and width: the median over seeds.",
+            "Test accuracy in percent, rounded down, by depth and width: the median over seeds, "
+            "and below it their range if that is a point or more.",
         ),
         Figure(
             "examples",

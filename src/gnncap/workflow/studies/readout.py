@@ -6,7 +6,7 @@ from typing import Any
 
 from gnncap.spec import ModelSpec
 from gnncap.workflow.config import Config
-from gnncap.workflow.studies.study import Row, Study
+from gnncap.workflow.studies.study import Figure, Row, Study
 
 TASKS = ("graph10", "tree18")
 GRIDS: dict[str, dict[str, Any]] = {
@@ -25,4 +25,21 @@ def runs(config: Config) -> Iterator[Row]:
             yield spec, {"grid": name}
 
 
-STUDY = Study("readout", runs, "readout", "One row for each network of the three grids.")
+STUDY = Study(
+    "readout",
+    runs,
+    table="readout",
+    caption="One row for each network. grid names its readout, and says if the bridge is deleted.",
+    claims="readout:CLAIMS",
+    products=(
+        Figure(
+            "readout",
+            "readout:figure",
+            ("readout",),
+            "Test accuracy in percent, rounded down, by depth and width. Left: the sum of the last "
+            "layer's states, as in the paper. Middle: the sums of all layers, joined. Right: the "
+            "same with the bridge deleted, so at capacity 0. Each cell has the median over seeds, "
+            "and below it their range if that is a point or more.",
+        ),
+    ),
+)
