@@ -64,13 +64,14 @@ GLUINGS = {
     "fixed": "each half has one endpoint for the bridge, at a centre",
     "any": "the bridge attaches at any node of each half",
 }
-STUDY_TABLES = {"runs": "the main grid"} | {it: it for it in ("controls", "readout", "ceiling")}
 
 
 def summary_text(claims: pd.DataFrame, tables: Tables) -> str:
     runs, rows = tables["runs"], sections(claims)
     seeds = {
-        name: tables[it].seed.nunique() for it, name in STUDY_TABLES.items() if len(tables[it])
+        "the main grid" if name == "runs" else name: table.seed.nunique()
+        for name, table in tables.items()
+        if "status" in table and len(table)  # a study's table of runs
     }
     flips = f"With fewer than {ENOUGH_SEEDS}, “a seed could flip it” means that {FLIP_RULE}.\n"
     return TEMPLATE.format(

@@ -34,9 +34,9 @@ def one_line(runs: pd.DataFrame) -> Finding:
 
 @CLAIMS.add(
     "ours",
-    "Bits that come too early or too late are wasted, though Lemma 2.1 counts them",
-    "each such network's mean node accuracy stays under 85% of its ceiling, which the same bits "
-    "reach when well timed",
+    "Bits that come too early or too late are worth less, though Lemma 2.1 counts them",
+    "as a share of the ceiling, each such network's mean node accuracy is at least 5 points under "
+    "that of the same bits, well timed",
 )
 def timing_matters(runs: pd.DataFrame) -> Finding:
     cells = budgets(runs)
@@ -53,7 +53,7 @@ def timing_matters(runs: pd.DataFrame) -> Finding:
     lacking = "" if mistimed.timing.nunique() == 2 else "it takes both early and late bits"
     if mistimed.timely.min() < CLOSE:
         lacking = "the same bits fall short when well timed, too"
-    return Finding(text, mistimed.share.max() < CLOSE, lacking)
+    return Finding(text, (mistimed.timely - mistimed.share).min() >= 0.05, lacking)
 
 
 @CLAIMS.add(

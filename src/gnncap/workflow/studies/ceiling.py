@@ -160,7 +160,7 @@ STUDY = Study(
             "Every node names the class, and each side hears only C hard bits about the other, "
             "whose half is one of k. Above: mean node accuracy, under the proven ceiling 2^C/k. "
             "Below: the same as a share of that ceiling. Each marker is one network, the median "
-            "over seeds; markers of one budget stand side by side.",
+            "over seeds; below, those of one budget stand side by side.",
         ),
         Figure(
             "bits_needed",

@@ -40,7 +40,7 @@ STUDY = Study(
             "controls",
             "controls:figure",
             ("controls",),
-            f"{CAPTION} Error bars are Wilson's 95% intervals.",
+            f"{CAPTION} Whiskers span the seeds.",
         ),
     ),
 )
