@@ -100,8 +100,12 @@ COMMANDS = {
     "the same in torch, 1,000 steps": train(
         "tree18 --depth 5 --width 13 --batch-size 100 --engine torch --steps 1000"
     ),
-    "train tree18, d 5, w 13, all layers": train("tree18 --depth 5 --width 13 --readout-layers all"),
-    "train graph10, 2 bridges of 2 bits": train("graph10 --bridges 2 --depth 7 --message-bits 0,0,0,2,0,0,0"),
+    "train tree18, d 5, w 13, all layers": train(
+        "tree18 --depth 5 --width 13 --readout-layers all"
+    ),
+    "train graph10, 2 bridges of 2 bits": train(
+        "graph10 --bridges 2 --depth 7 --message-bits 0,0,0,2,0,0,0"
+    ),
     "evaluate tree22, d 8, w 16 (1 step)": "rm -rf run; " + train("tree22 --steps 1 --out run"),
     "predict 100,000 of tree22": "gnncap predict run small.g6",
     "PyG data set, an epoch of graph8": python(PYG_EPOCH.format("graph8")),

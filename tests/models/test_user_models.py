@@ -60,7 +60,11 @@ def test_options_reach_the_factory_untouched():
 @pytest.mark.parametrize("settings", [{}, {"anonymous": True}, {"bridge_bits": 1}], ids=str)
 @pytest.mark.parametrize(
     ("flaw", "cause"),
-    [("cached", "keeps something of an earlier"), ("own_cache", "keeps something of an earlier"), ("blind", "ignores batch.edge")],
+    [
+        ("cached", "keeps something of an earlier"),
+        ("own_cache", "keeps something of an earlier"),
+        ("blind", "ignores batch.edge"),
+    ],
 )
 def test_a_model_that_ignores_the_edges_is_reported_before_training(
     flaw, cause, settings, tmp_path

@@ -28,5 +28,3 @@ def force_outdated(wildcards):
     """Snakemake has no keyword for a job that must run although its outputs exist."""
     workflow.dag.forcefiles.update(OUTDATED)
     return []
-
-

@@ -1,6 +1,6 @@
 """The training recipe: the constants and defaults that both engines share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -100,7 +100,10 @@ class Recipe:
         if model.under_bits and not model.built_in:  # they lack our start, and learn more slowly
             classes = max(classes, 2_000)
         schedules = UNDER_BITS if model.under_bits else ORDINARY
-        return next(schedule for most, schedule in schedules.items() if classes <= most)
+        schedule = next(schedule for most, schedule in schedules.items() if classes <= most)
+        if any(model.bits().global_sizes):  # the nodes must also learn to decode it
+            return replace(schedule, steps=schedule.steps * 3 // 2)
+        return schedule
 
     @property
     def steps(self) -> int:

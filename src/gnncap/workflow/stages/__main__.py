@@ -1,5 +1,6 @@
 """Runs a stage with its output in a log. If it fails, Snakemake shows the end of that log."""
 
+import gc
 import os
 import sys
 import traceback
@@ -21,6 +22,8 @@ def main(stage: str, log: str, *arguments: str) -> None:
         message = f"gnncap: {error}\n" if known else traceback.format_exc()
         os.write(console, "".join(message.splitlines(keepends=True)[-5:]).encode())
         sys.exit(message)
+    finally:
+        gc.freeze()  # at exit, collecting torch's objects would only take time
 
 
 if __name__ == "__main__":

@@ -30,6 +30,7 @@ from gnncap.training.engines.torch.optimiser import Optimiser, SampledHead
 from gnncap.training.recipe import Recipe
 
 EVALUATION_BATCH = 512
+EXACT_BATCH = 96  # in float64, more would not fit the cache
 EVALUATION_SCORES = 2**24  # the most class scores held at once
 
 
@@ -170,11 +171,12 @@ class TorchEngine:
 
     def predict(self, samples: Samples) -> np.ndarray:
         scores = self.recipe.rows * self.recipe.outputs
-        size, winners = max(1, min(EVALUATION_BATCH, EVALUATION_SCORES // scores)), []
+        # Rounding depends on a graph's place in its batch. Where a node hedges between answers,
+        # float32 could thus tip it differently for two graphs, and so past a proven ceiling.
+        exact = self.model.built_in and self.recipe.readout.per_node
+        most = EXACT_BATCH if exact and not self.on_gpu else EVALUATION_BATCH
+        size, winners = max(1, min(most, EVALUATION_SCORES // scores)), []
         with self.mode(False, False):
-            # Rounding depends on a graph's place in its batch. Where a node hedges between answers,
-            # float32 could thus tip it differently for two graphs, and so past a proven ceiling.
-            exact = self.model.built_in and self.recipe.readout.per_node
             network = clone(self.network).double() if exact else self.network
             for start in range(0, len(samples), size):
                 # The last batch is filled up, since a user's model may depend on its size.
