@@ -13,6 +13,7 @@ from gnncap._support.compiled import PACKAGE
 from gnncap._support.errors import InputError, require
 from gnncap._support.sources import lineage
 
+NAME = r"\w[\w.]*:\w[\w.]*"
 IN_MEMORY = "python"  # stands for the module of a model that was given as an object
 LIBRARY_FOLDERS = (f"{sysconfig.get_path('stdlib')}/", f"{PACKAGE}/")
 
@@ -43,19 +44,19 @@ def locate(module: str, search: list[str]) -> Path | None:
     return Path(found.origin).absolute() if found and found.has_location and found.origin else None
 
 
-def model_file(name: str) -> Path:
+def model_file(name: str, what: str = "model") -> Path:
     module = name.partition(":")[0]
-    require(not module.endswith(".py"), f"model {name}: name the module without .py")
+    require(not module.endswith(".py"), f"{what} {name}: name the module without .py")
     file = locate(module, search_path())
     if file is None:
-        raise InputError(f"model {name}: no module {module!r} in {Path.cwd()} or installed")
+        raise InputError(f"{what} {name}: no module {module!r} in {Path.cwd()} or installed")
     return file
 
 
-def load_factory(name: str) -> Any:
+def load_factory(name: str, what: str = "model") -> Any:
     module, _, factory = name.partition(":")
     if module not in sys.modules:
-        model_file(name)
+        model_file(name, what)
         sys.path[:] = search_path()
     try:
         loaded = import_module(module)
@@ -64,4 +65,4 @@ def load_factory(name: str) -> Any:
     try:
         return attrgetter(factory)(loaded)
     except AttributeError:
-        raise InputError(f"model {name}: {module} has no {factory!r}") from None
+        raise InputError(f"{what} {name}: {module} has no {factory!r}") from None
