@@ -19,7 +19,7 @@ include: "workflow/rules/report.smk"
 rule all:
     default_target: True
     input:
-        [plan.paths(plan.targets(study)) for study in STUDIES.values() if study.in_all],
+        [plan.paths(plan.targets(study)) for study in plan.in_all()],
         plan.paths(SUMMARY),
 
 

@@ -21,7 +21,7 @@ bridges: 1
 device: cpu
 
 # Each model runs the whole grid. An entry is gin, textbook, module:factory, or a mapping such as
-# {name: "my_model:build", options: {heads: 2}, readout: node}; see docs/settings.md.
+# {name: "my_model:build", label: Mine, options: {heads: 2}, readout: node}; see docs/models.md.
 models: [gin]
 
 data:
@@ -39,6 +39,8 @@ training:
   batch_size: null
   # The peak rate.
   learning_rate: null
+  # Each step shrinks all weights by this times the rate, as AdamW does.
+  weight_decay: 0.0
   # Score every class in every step, on large tasks too.
   full_softmax: false
   # Stop at 100% validation accuracy.
@@ -56,6 +58,11 @@ ceiling:
   parts: [exchange, splits, timing, consensus, larger, variants]
   # In place of the top-level seeds.
   seeds: null
+
+compare:
+  # Each model is trained at each, and the best on validation data stands for it.
+  # training.learning_rate takes their place.
+  learning_rates: [0.002, 0.006, 0.02]
 
 scale:
   # Tasks past the paper's.

@@ -40,7 +40,7 @@ CONFIG = """\
 """
 MODELS = """\
 # Each model runs the whole grid. An entry is gin, textbook, module:factory, or a mapping such as
-# {name: "my_model:build", options: {heads: 2}, readout: node}; see docs/settings.md.
+# {name: "my_model:build", label: Mine, options: {heads: 2}, readout: node}; see docs/models.md.
 models: [gin]
 """
 STUB = """\
@@ -107,6 +107,8 @@ def config_file() -> str:
 
 def stub() -> str:
     def hint(it: Setting) -> str:
+        if it.keyword == "transform":
+            return "Model | None"
         text = inspect.formatannotation(it.hint).replace("typing.", "")
         if text.startswith("Optional["):
             text = f"{text.removeprefix('Optional[')[:-1]} | None"

@@ -14,9 +14,11 @@ HOMES = {
     "audit": "analysis.audit",
     "bounds": "tasks.keywords",
     "capacity": "theory.capacities",
-    "evaluate": "api",
-    "load_run": "api",
-    "train": "api",
+    "compare": "api.comparison",
+    "evaluate": "api.runs",
+    "load_run": "api.runs",
+    "plot_comparison": "report.comparison.figure",
+    "train": "api.runs",
 }
 __all__ = list(HOMES)
 

@@ -6,8 +6,10 @@ from typing import Any, Literal
 from gnncap import theory as theory
 from gnncap._support.errors import InputError as InputError
 from gnncap.analysis.audit import audit as audit
-from gnncap.api import load_run as load_run
+from gnncap.api.comparison import compare as compare
+from gnncap.api.runs import load_run as load_run
 from gnncap.models.code.given import Model
+from gnncap.report.comparison.figure import plot_comparison as plot_comparison
 from gnncap.tasks.keywords import Location
 from gnncap.tasks.keywords import bounds as bounds
 from gnncap.tasks.pyg import TaskDataset as TaskDataset
@@ -44,11 +46,13 @@ def train(
     message_size: int | Sequence[int] | None = None,
     global_size: int | Sequence[int] = 0,
     adaptive_depth: bool = False,
+    transform: Model | None = None,
     options: dict[str, Any] = {},
     model_files: Sequence[str] = (),
     steps: int | None = None,
     batch_size: int | None = None,
     learning_rate: float | None = None,
+    weight_decay: float = 0.0,
     full_softmax: bool = False,
     early_stop: bool = True,
     engine: Literal["native", "torch"] | None = None,
@@ -92,12 +96,15 @@ def train(
             message is never wider than the states at its two ends.
         global_size: Channels of a built-in model's global state, likewise.
         adaptive_depth: Stop a built-in model after as many layers as each graph's diameter.
+        transform: A PyG transform for every graph, as module:callable; in Python also the
+            object.
         options: Further keywords for your factory.
-        model_files: Data files that your model reads. A change to one counts as a change to its
-            code.
+        model_files: Data files that your model or transform reads. A change to one counts as a
+            change to its code.
         steps: Optimiser steps.
         batch_size: Graphs in one step.
         learning_rate: The peak rate.
+        weight_decay: Each step shrinks all weights by this times the rate, as AdamW does.
         full_softmax: Score every class in every step, on large tasks too.
         early_stop: Stop at 100% validation accuracy.
         engine: By default native where it can run, else torch.
@@ -129,11 +136,13 @@ def evaluate(
     message_size: int | Sequence[int] | None = None,
     global_size: int | Sequence[int] = 0,
     adaptive_depth: bool = False,
+    transform: Model | None = None,
     options: dict[str, Any] = {},
     model_files: Sequence[str] = (),
     steps: int | None = None,
     batch_size: int | None = None,
     learning_rate: float | None = None,
+    weight_decay: float = 0.0,
     full_softmax: bool = False,
     early_stop: bool = True,
     engine: Literal["native", "torch"] | None = None,
@@ -169,12 +178,15 @@ def evaluate(
             message is never wider than the states at its two ends.
         global_size: Channels of a built-in model's global state, likewise.
         adaptive_depth: Stop a built-in model after as many layers as each graph's diameter.
+        transform: A PyG transform for every graph, as module:callable; in Python also the
+            object.
         options: Further keywords for your factory.
-        model_files: Data files that your model reads. A change to one counts as a change to its
-            code.
+        model_files: Data files that your model or transform reads. A change to one counts as a
+            change to its code.
         steps: Optimiser steps.
         batch_size: Graphs in one step.
         learning_rate: The peak rate.
+        weight_decay: Each step shrinks all weights by this times the rate, as AdamW does.
         full_softmax: Score every class in every step, on large tasks too.
         early_stop: Stop at 100% validation accuracy.
         engine: By default native where it can run, else torch.

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
@@ -25,6 +25,7 @@ from gnncap.theory.ceilings import ReadoutName
 MAX_DEPTH, MAX_WIDTH, MAX_BITS = 256, 1024, 16
 FACTORY_KEYWORDS = ("in_channels", "out_channels", "depth", "width")
 WIDTH_UNDER_BITS = 32
+CODE_NAME = r"\w[\w.]*:\w[\w.]*"
 
 
 @dataclass(frozen=True)
@@ -85,9 +86,13 @@ class ModelSpec:
     adaptive_depth: bool = setting(
         False, "Stop a built-in model after as many layers as each graph's diameter."
     )
+    transform: str | None = setting(
+        None, "A PyG transform for every graph, as module:callable; in Python also the object."
+    )
     options: dict[str, Any] = setting({}, "Further keywords for your factory.")
     model_files: tuple[str, ...] = setting(
-        (), "Data files that your model reads. A change to one counts as a change to its code."
+        (),
+        "Data files that your model or transform reads. They count as part of its code.",
     )
 
     @classmethod
@@ -107,9 +112,14 @@ class ModelSpec:
         object.__setattr__(self, "name", self.name.lower() if self.built_in else self.name)
         object.__setattr__(self, "options", plain_options(self.options))
         require(
-            self.built_in or re.fullmatch(r"\w[\w.]*:\w[\w.]*", self.name),
+            self.built_in or re.fullmatch(CODE_NAME, self.name),
             f"model must be a built-in one or module:factory, got {self.name!r}",
         )
+        require(
+            self.transform is None or re.fullmatch(CODE_NAME, self.transform),
+            f"transform must be module:callable, got {self.transform!r}",
+        )
+        require(not (self.transform and self.adaptive_depth), "adaptive_depth takes no transform")
         self.architecture()
         if self.bridge_bits is not None:
             require(self.depth >= 2, "bridge_bits needs depth 2 or more, for its two encoders")
@@ -140,13 +150,18 @@ class ModelSpec:
             "after a sum, the halves head needs the ids, to tell which half is which",
         )
         require(
-            not (self.built_in and (self.options or self.model_files)),
+            not (self.built_in and self.options) and (self.user_code or not self.model_files),
             "options and model_files apply only to a model of your own",
         )
 
     @property
     def built_in(self) -> bool:
         return ":" not in self.name
+
+    @property
+    def user_code(self) -> list[str]:
+        """The names of the user's model and transform, where there are such."""
+        return [name for name in (self.name, self.transform) if name and ":" in name]
 
     @property
     def under_bits(self) -> bool:
@@ -202,6 +217,9 @@ class TrainingSpec:
     steps: int | None = setting(None, "Optimiser steps.", ge=1, le=10**8)
     batch_size: int | None = setting(None, "Graphs in one step.", ge=1, le=65_536)
     learning_rate: float | None = setting(None, "The peak rate.", gt=0)
+    weight_decay: float = setting(
+        0.0, "Each step shrinks all weights by this times the rate, as AdamW does.", ge=0
+    )
     full_softmax: bool = setting(False, "Score every class in every step, on large tasks too.")
     early_stop: bool = setting(True, "Stop at 100% validation accuracy.")
     engine: Literal["native", "torch"] | None = setting(
@@ -248,6 +266,13 @@ class RunSpec:
 
     def as_dict(self) -> dict[str, Any]:
         return json.loads(json.dumps(asdict(self)))
+
+    def values(self, keywords: Iterable[str]) -> dict[str, Any]:
+        """Those settings, by their keywords."""
+        parts: list[Any] = [self.task, self.model, self.training, self.sampling, self]
+        declared = ((part, each) for part in parts for each in settings_of(part.__class__).values())
+        every = {each.keyword: getattr(part, each.name) for part, each in declared}
+        return {keyword: every[keyword] for keyword in keywords}
 
     def with_training(self, **changes: Any) -> "RunSpec":
         return replace(self, training=replace(self.training, **changes))

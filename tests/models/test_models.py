@@ -77,9 +77,7 @@ def test_the_dense_layer_is_pygs_gin():
     sparse = graphs.to_pyg()
     conv = GINConv(torch.nn.Sequential(*layer.conv.nn))
     expected = layer.norm(conv(sparse.x, sparse.edge_index))
-    torch.testing.assert_close(
-        layer(graphs.x, graphs.adjacency + torch.eye(8)).flatten(0, 1), expected
-    )
+    torch.testing.assert_close(layer(graphs.x, graphs).flatten(0, 1), expected)
 
 
 @pytest.mark.parametrize("readout", ["sum", "node"])
@@ -87,9 +85,8 @@ def test_the_head_can_see_every_layers_state(readout):
     model = ModelSpec(depth=3, layer_widths=(4, 4, 2), readout=readout, readout_layers="all")
     network = build(RunSpec(UNIVERSE.task, model), UNIVERSE.outline)
     graphs, (head,) = GLUE.from_samples(SAMPLES), network.heads
-    adjacency = graphs.adjacency + torch.eye(8)
-    first = network.body.layers[0](network.body.embedding(graphs.x), adjacency)
-    second = network.body.layers[1](first, adjacency)
+    first = network.body.layers[0](network.body.embedding(graphs.x), graphs)
+    second = network.body.layers[1](first, graphs)
     states = torch.cat([first, second, network.body.layers[2](second, adjacency)], dim=2)
     assert head.in_features == 4 + 4 + 2
     expected = head(states.sum(dim=1) if readout == "sum" else states)

@@ -16,7 +16,7 @@ def test_a_factory_trains_is_stored_and_loads(tmp_path):
     assert (run.capacity, run.capacity_kind, run.leak_probe, run.ceiling) == (
         32,
         "nominal",
-        "not checked",
+        "no leak found",
         None,
     )
     loaded = gnncap.load_run(tmp_path)
@@ -94,9 +94,9 @@ def test_a_module_trains_in_place_and_evaluates_unchanged(tmp_path):
     assert torch.equal(gnncap.load_run(tmp_path, Small).module.head.weight, module.head.weight)
 
 
-@pytest.mark.parametrize("layer", ["GCN", "GraphSAGE", "GAT"])
+@pytest.mark.parametrize("layer", ["GCN", "GraphSAGE", "GAT", "GIN", "PNA"])
 def test_the_stock_example_declares_its_messages(layer):
-    options = {"layer": layer, "per_node": True}
+    options = {"layer": layer}
     run = gnncap.train(
         "graph8", "gnncap.examples:StockGNN", options=options, readout="majority", **QUICK
     )
@@ -118,6 +118,9 @@ def test_the_probe_finds_leaks_and_the_wrapper_closes_them(flaw, alone, wrapped)
         gnncap.train("graph6", Small, options=options, readout="majority", **QUICK).leak_probe
         == alone
     )
+    summed = gnncap.train("graph6", Small, options={"flaw": flaw}, **QUICK)
+    if flaw in (None, "graph_norm"):  # the others are no modules, and come just before the sum
+        assert (summed.leak_probe, summed.leak_source) == (alone, flaw and "the model")
     run = gnncap.train("graph6", Small, options=options, bridge_bits=0, **QUICK)
     assert run.leak_probe == wrapped
     assert run.ceiling == (None if wrapped == "leak found" else 0.5)
@@ -126,7 +129,7 @@ def test_the_probe_finds_leaks_and_the_wrapper_closes_them(flaw, alone, wrapped)
 @pytest.mark.parametrize(
     ("model", "settings", "cause"),
     [
-        (Small, {"readout": "majority"}, r"one row a node.*expected shape \(18, 3\).*got \(3, 3\)"),
+        (Small, {"readout": "majority", "options": {"per_node": False}}, r"one row a node.*expected shape \(18, 3\).*got \(3, 3\)"),
         (Small, {"options": {"per_node": True}}, "one row a graph"),
         (Small, {"options": {"heads": 2}}, "unexpected keyword argument 'heads'"),
         (lambda **_: 3, {}, "must return a torch.nn.Module"),

@@ -4,7 +4,7 @@ for study in STUDIES.values():
 
     rule:
         name:
-            f"tabulate_{study.name}"
+            f"tabulate_{study.table}"
         input:
             plan.paths(plan.receipts(study)),
             stamp=plan.stamp(f"tables/{study.table}"),

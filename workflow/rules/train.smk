@@ -1,7 +1,9 @@
 import sys
 
 from gnncap.workflow import slurm
+from gnncap.workflow.console import Console
 
+console = Console(workflow, plan)
 ON_GPU = plan.config.training.device == "cuda"
 GPUS_GIVEN = "gpu" in workflow.global_resources
 if ON_GPU and not GPUS_GIVEN:
@@ -21,6 +23,15 @@ onstart:
             found = len(usable_gpus())
             if not GPUS_GIVEN:
                 workflow.register_resource("gpu", found)
+    console.start()
+
+
+onsuccess:
+    console.end(succeeded=True)
+
+
+onerror:
+    console.end(succeeded=False)
 
 
 rule train_network:

@@ -48,12 +48,7 @@ def sample(task: str, count: int, seed: int = 0, **settings: Any) -> Output:
 
 def train(json: bool = False, **settings: Any) -> Output:
     run = gnncap.train(**settings, progress=True)
-    filled = ((key, value) for key, value in run.as_dict().items() if value not in (None, ""))
-    yield json_format.dumps(run.as_dict()) if json else table(filled)
-    if run.leak_probe == "leak found":
-        print("With the bridge deleted, one half's outputs still depend on the other.")
-    if run.status == "diverged":
-        print("Training diverged; try a lower --learning-rate.")
+    yield json_format.dumps(run.as_dict()) if json else str(run)
 
 
 def bounds(
@@ -118,10 +113,8 @@ def judge(result: Bounds, readout: str | None = None, **sizes: Any) -> list[Verd
     return [result.verdict(capacity, it) for it in get_args(ReadoutName) if readout in (it, None)]
 
 
-def predict(
-    run: str, file: str, seed: int = 0, allow_changed_model: bool = False, json: bool = False
-) -> Output:
-    result = gnncap.load_run(run, allow_changed_model=allow_changed_model).predict(file, seed)
+def predict(run: str, file: str, seed: int = 0, json: bool = False, **code: Any) -> Output:
+    result = gnncap.load_run(run, **code).predict(file, seed)
     predicted, true = (
         [None if value < 0 else value for value in classes.tolist()]
         for classes in (result.predicted, result.true)

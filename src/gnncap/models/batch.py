@@ -1,29 +1,83 @@
 """Glued graphs as dense tensors, built on the device, and their PyG form."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from gnncap.graphs.graph_list import adjacency_matrices
 from gnncap.tasks.universe import Samples, Universe
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # PyG takes seconds to import, and only users' code needs it
     from torch_geometric.data import Batch
+
+    from gnncap.models.transforms.transformer import Transformer
 
 
 @dataclass(frozen=True)
-class DenseBatch:
-    """Graphs of one size. Nodes are ordered by id, so their order says nothing about the class."""
+class Graphs:
+    """What a network reads. States are [graphs, nodes, channels], with the task's nodes first.
+
+    Those are ordered by id, so their order says nothing about the class.
+    """
 
     x: Tensor  # [graphs, nodes, channels]
-    adjacency: Tensor  # [graphs, nodes, nodes]
-    side: Tensor  # [graphs, nodes]: 0 for Alice, 1 for Bob
+    side: Tensor  # [graphs, the task's nodes]: 0 for Alice, 1 for Bob
     endpoints: Tensor  # [graphs, nodes, the task's bridges]: whether that bridge attaches here
+
+    def shown(self) -> "Graphs":
+        """After the run's transform, if that is still to come."""
+        return self
+
+    def closed_sums(self, messages: Tensor, edge: nn.Module | None = None) -> Tensor:
+        """Each node's own and its neighbours'. `edge` joins a message with its edge's features."""
+        raise NotImplementedError
+
+    def own(self, states: Tensor) -> Tensor:
+        """Those of the task's nodes."""
+        nodes = self.side.shape[1]
+        return states if states.shape[1] == nodes else states[:, :nodes]
+
+    def rows(self, states: Tensor) -> Tensor:
+        """One for each node of the batch, as PyG has them."""
+        return states.flatten(0, 1)
+
+    def padded(self, rows: Tensor) -> Tensor:
+        """The inverse of `rows`."""
+        return rows.reshape(*self.x.shape[:2], -1)
+
+    def to_pyg(self) -> "Batch":
+        raise NotImplementedError
+
+    def cuts(self) -> np.ndarray:
+        """The fewest arcs that part Alice from Bob, and Bob from Alice: [graphs, 2]."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class DenseBatch(Graphs):
+    """The task's own graphs, which are all of one size."""
+
+    adjacency: Tensor  # [graphs, nodes, nodes]
     bridges: int  # those that `adjacency` has: all, or none
     inner_arcs: int  # the directed edges within halves, known without asking the device
+    transformer: "Transformer | None" = None
+
+    def shown(self) -> Graphs:
+        return self.transformer(self) if self.transformer else self
+
+    @cached_property
+    def looped(self) -> Tensor:
+        return self.adjacency + torch.eye(self.side.shape[1], device=self.side.device)
+
+    def closed_sums(self, messages: Tensor, edge: nn.Module | None = None) -> Tensor:
+        return self.looped @ messages
+
+    def cuts(self) -> np.ndarray:
+        return np.full((len(self.side), 2), self.bridges)
 
     def halves(self) -> "DenseBatch":
         """Each half as a graph of its own, with no bridge: Alice's, Bob's, Alice's, …"""
@@ -34,35 +88,45 @@ class DenseBatch:
             values.reshape(2 * graphs, nodes // 2, *values.shape[2:])
             for values in (self.x, self.side, self.endpoints)
         )
-        return DenseBatch(x, adjacency, side, endpoints, 0, self.inner_arcs)
+        return replace(self, x=x, side=side, endpoints=endpoints, adjacency=adjacency, bridges=0)
+
+    def bridgeless(self) -> "DenseBatch":
+        inside = self.side[:, :, None] == self.side[:, None, :]
+        return replace(self, adjacency=self.adjacency * inside, bridges=0)
 
     def double(self) -> "DenseBatch":
         return replace(self, x=self.x.double(), adjacency=self.adjacency.double())
 
     def to_pyg(self) -> "Batch":
-        """What `Batch.from_data_list` would give, with no loop over the graphs."""
-        from torch_geometric.data import Batch  # seconds to import, and only users' models need it
-
         graphs, nodes = self.side.shape
         arcs = self.inner_arcs + 2 * graphs * self.bridges
         graph, source, target = torch.nonzero_static(self.adjacency, size=arcs).T
         edge_index = torch.stack([source, target]) + graph * nodes
         side, places = self.side.flatten(), torch.arange(graphs + 1, device=self.side.device)
-        batch = Batch(
-            x=self.x.flatten(0, 1),
-            edge_index=edge_index,
-            batch=torch.arange(graphs * nodes, device=side.device) // nodes,
-            ptr=places * nodes,
-            side=side,
-            bridge_mask=side[edge_index[0]] != side[edge_index[1]],
-        )
-        # What `to_data_list` and indexing read: where each graph starts, and what was added to it.
-        edge_ptr, nothing = torch.searchsorted(graph.contiguous(), places), 0 * places[:-1]
-        by_node, by_edge = ("x", "side"), ("edge_index", "bridge_mask")
-        batch._num_graphs = graphs
-        batch._slice_dict = dict.fromkeys(by_node, batch.ptr) | dict.fromkeys(by_edge, edge_ptr)
-        batch._inc_dict = dict.fromkeys(by_node + by_edge, nothing) | {"edge_index": batch.ptr[:-1]}
-        return batch
+        by_node = {"x": self.x.flatten(0, 1), "side": side}
+        by_edge = {
+            "edge_index": edge_index,
+            "bridge_mask": side[edge_index[0]] != side[edge_index[1]],
+        }
+        starts = dict.fromkeys(by_node, places * nodes)
+        starts |= dict.fromkeys(by_edge, torch.searchsorted(graph.contiguous(), places))
+        return pyg_batch(by_node | by_edge, starts, ["edge_index"])
+
+
+def pyg_batch(values: dict[str, Tensor], starts: dict[str, Tensor], numbered: list[str]) -> "Batch":
+    """What `Batch.from_data_list` would give, from attributes that are joined already.
+
+    `starts` has where each graph's part starts, and the end. The `numbered` ones hold nodes.
+    """
+    from torch_geometric.data import Batch
+
+    ptr = starts["x"]
+    graph = torch.repeat_interleave(ptr.diff(), output_size=len(values["x"]))
+    batch = Batch(**values, batch=graph, ptr=ptr)
+    # What `to_data_list` and indexing read.
+    batch._num_graphs, batch._slice_dict = len(ptr) - 1, starts
+    batch._inc_dict = dict.fromkeys(values, 0 * ptr[:-1]) | dict.fromkeys(numbered, ptr[:-1])
+    return batch
 
 
 class BatchBuilder:
@@ -79,6 +143,7 @@ class BatchBuilder:
         self.x = torch.eye(2 * self.half, device=device)[0 * node if anonymous else node]
         self.side, self.roots = node // self.half, node[: universe.task.bridges]
         self.across = self.side[:, None] != self.side
+        self.transformer: Transformer | None = None
 
     def arcs(self, pairs: np.ndarray) -> np.ndarray:
         """The directed edges within halves, in each batch of pairs [..., graphs, 2]."""
@@ -100,4 +165,5 @@ class BatchBuilder:
         bridges = (own[:, :, None] == own[:, None, :]) & (own < self.bridges)[:, None]
         adjacency = torch.where(self.across, bridges, inside).to(self.x.dtype)
         x, side = self.x.expand(graphs, -1, -1), self.side.expand(graphs, -1)
-        return DenseBatch(x, adjacency, side, own[..., None] == self.roots, self.bridges, arcs)
+        endpoints = own[..., None] == self.roots
+        return DenseBatch(x, side, endpoints, adjacency, self.bridges, arcs, self.transformer)

@@ -18,7 +18,10 @@ class Crossing(nn.Identity):
 
 
 class Body(nn.Module):
-    """Maps a `DenseBatch` to node states [graphs, nodes, width], or to a user's own scores."""
+    """Maps a `DenseBatch` to node states [graphs, nodes, width], or to a user's own scores.
+
+    It applies the batch's transform. The nodes that this adds come after the task's own.
+    """
 
     per_node = True  # whether its output has a row for each node
 

@@ -13,7 +13,7 @@ from operator import mul
 import torch
 from torch import Tensor, nn
 
-from gnncap.models.batch import DenseBatch
+from gnncap.models.batch import DenseBatch, Graphs
 from gnncap.models.body import Body, Crossing
 from gnncap.models.link import Link, Speech
 from gnncap.models.schedule import Exchange, capacity_of
@@ -32,7 +32,7 @@ class Channelled(Body):
         self,
         encoder: Encoder,
         planned: list[Exchange],
-        ids: int,
+        inputs: int,
         marks: int,
         depth: int,
         width: int,
@@ -41,28 +41,27 @@ class Channelled(Body):
         self.planned = planned
         self.stops = sorted({0, depth}.union(*((each.sent, each.heard) for each in planned)))
         self.encoders = nn.ModuleList(
-            encoder((width if start else ids) + marks, range(start, stop))
+            encoder((width if start else inputs) + marks, range(start, stop))
             for start, stop in pairwise(self.stops)
         )
         self.links = nn.ModuleList(
-            Link(each, width if each.sent else ids, width) for each in planned
+            Link(each, width if each.sent else inputs, width) for each in planned
         )
         self.speeches: list[Speech] = []
 
     def forward(self, graphs: DenseBatch) -> Tensor:
-        halves = graphs.halves()
+        halves: Graphs = apart(graphs).shown()
         marks = halves.endpoints.to(halves.x.dtype)
-        faint_ids = ID_STRENGTH * halves.x + (1 - ID_STRENGTH) / halves.x.shape[2]
-        states, speeches = {0: faint_ids}, []
+        states, speeches = {0: halves.x}, []
         for encoder, (start, stop) in zip(self.encoders, pairwise(self.stops), strict=True):
             states[stop] = encoder(replace(halves, x=torch.cat([states[start], marks], dim=2)))
             for link, exchange in zip(self.links, self.planned, strict=True):
                 if exchange.heard == stop:
-                    heard, speech = link(states[exchange.sent], marks)
+                    heard, speech = link(states[exchange.sent], marks, halves.side.shape[1])
                     states[stop] = states[stop] + heard
                     speeches.append(speech)
         self.speeches = speeches if torch.is_grad_enabled() else []
-        return states[self.stops[-1]].reshape(*graphs.side.shape, -1)
+        return halves.own(states[self.stops[-1]]).reshape(*graphs.side.shape, -1)
 
     def crossings(self) -> list[Crossing]:
         """Not the encoders' own, which stay within one half."""
@@ -88,6 +87,17 @@ class Channelled(Body):
             peers = agreement([speech.heard for speech in speeches[:-1]])
             collisions = (same * peers).sum(dim=0) / peers.sum(dim=0)
         return collisions.log().mean() - (1 + progress) / 2 * same.diagonal().log().mean()
+
+
+def apart(graphs: DenseBatch) -> DenseBatch:
+    """The halves, as a transform and then the first encoder get them."""
+    halves = graphs.halves()
+    return replace(halves, x=faint(halves.x))
+
+
+def faint(ids: Tensor) -> Tensor:
+    """Always rounded as in training, so that a transform gets the same values in evaluation."""
+    return (ID_STRENGTH * ids.float() + (1 - ID_STRENGTH) / ids.shape[-1]).to(ids.dtype)
 
 
 def agreement(words: list[Tensor]) -> Tensor:

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from gnncap.models.batch import DenseBatch
 from gnncap.models.body import Body
+from gnncap.models.inputs import Inputs
 from gnncap.models.mpnn import MPNN
 from gnncap.models.network import Network, users_encoder
 from gnncap.models.presets import preset_of
@@ -52,6 +53,6 @@ def build(model: ModelSpec, task: Outline, factory: Factory | None) -> Network:
     def encoder(in_channels: int, depth: int) -> Body:
         if model.built_in:
             return MPNN(in_channels, Architecture.of(depth, model.width), preset_of(model))
-        return users_encoder(model, factory, in_channels, depth)
+        return users_encoder(model, factory, Inputs.ids_of(task), in_channels, depth)
 
     return Network(OneSymbol(encoder, model, task), model, task)

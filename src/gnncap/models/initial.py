@@ -13,16 +13,19 @@ HEAD_SCALE = 0.1  # head weights start at this size over nodes · √width
 FIRST_KINKS = (2.0, 5.0)
 
 
-def initialise(weights: Arrays, id_noise: float, seed: int) -> None:
+def initialise(weights: Arrays, id_noise: float, seed: int, ids: int) -> None:
     """Fill views of the weights, which are named and ordered as in the torch network.
 
-    Ids start as one shared ±1 vector, plus noise of size `id_noise` over √nodes.
+    Ids start as one shared ±1 vector, plus noise of size `id_noise` over √nodes. They are the
+    first `ids` channels of the input; any others come from a transform, and start distinct.
     """
     rng = np.random.default_rng(seed)
     embedding = weights["body.embedding.weight"]
     width, nodes = embedding.shape
     shared = rng.choice([-1, 1], width)
     embedding[:] = shared[:, None] + rng.normal(0, id_noise / nodes**0.5, embedding.shape)
+    others = embedding[:, ids:]
+    others[:] = rng.normal(0, max(1, others.shape[1]) ** -0.5, others.shape)
 
     for index in range(count(weights, r"body\.layers\.\d+\.norm\.weight")):
         layer = f"body.layers.{index}"

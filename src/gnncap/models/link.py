@@ -39,10 +39,14 @@ class Link(nn.Module):
         self.crossing = Crossing(exchange.total)
         self.meanings = nn.Parameter(torch.zeros(speakers, scores, width))
 
-    def forward(self, states: Tensor, marks: Tensor) -> tuple[Tensor, Speech]:
-        """From states [halves, nodes, inputs] and the endpoints' marks [halves, nodes, bridges]."""
+    def forward(self, states: Tensor, marks: Tensor, own: int) -> tuple[Tensor, Speech]:
+        """From states [halves, nodes, inputs] and the endpoints' marks [halves, nodes, bridges].
+
+        The global state reads the first `own` nodes, which are the task's.
+        """
         marks = marks[..., : self.bridges]
-        scores = self.score(marks.mT @ states if self.bridges else states.mean(dim=1, keepdim=True))
+        speakers = marks.mT @ states if self.bridges else states[:, :own].mean(dim=1, keepdim=True)
+        scores = self.score(speakers)
         choice = scores.max(dim=1, keepdim=True).indices
         word = torch.zeros_like(scores).scatter_(1, choice, 1.0)
         if self.training:  # straight through: the value is hard, and the gradient is the softmax's

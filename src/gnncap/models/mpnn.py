@@ -6,9 +6,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from gnncap.models.batch import DenseBatch
+from gnncap.models.batch import DenseBatch, Graphs
 from gnncap.models.body import Body, Crossing
 from gnncap.models.initial import FIRST_KINKS, RESIDUAL_SCALE
+from gnncap.models.inputs import Inputs
 from gnncap.models.presets import NORM_EPSILON, Preset
 from gnncap.models.traffic import Traffic
 from gnncap.theory.capacities import Architecture
@@ -23,20 +24,39 @@ class GlobalState(nn.Module):
         self.channel = Crossing(size)
         self.read = nn.Linear(size, width)
 
-    def forward(self, state: Tensor, previous: Tensor) -> tuple[Tensor, Tensor]:
-        shared = self.channel(self.write(torch.cat([state.mean(dim=1), previous], dim=1)))
-        return state + self.read(shared)[:, None], shared
+    def forward(self, state: Tensor, previous: Tensor, graphs: Graphs) -> tuple[Tensor, Tensor]:
+        mean = graphs.own(state).mean(dim=1)
+        shared = self.channel(self.write(torch.cat([mean, previous], dim=1)))
+        return graphs.padded(graphs.rows(state + self.read(shared)[:, None])), shared
+
+
+class EdgeMessage(nn.Linear):
+    """What arrives along an edge that has features: ReLU(message + Linear(features))."""
+
+    def __init__(self, channels: int, message_size: int, leak: float) -> None:
+        super().__init__(channels, message_size)
+        self.leak = leak
+
+    def forward(self, messages: Tensor, features: Tensor) -> Tensor:  # type: ignore[override]
+        return nn.functional.leaky_relu(messages + super().forward(features), self.leak)
 
 
 class Layer(nn.Module):
     """GIN0: h_i ← BatchNorm(MLP(h_i + Σ_j h_j)), plus h_i if `residual`.
 
     It is PyG's `GINConv` on dense graphs, with that layer's names for the weights. With a message
-    narrower than the state, h_j passes through a linear map to that size and back.
+    narrower than the state, h_j passes through a linear map to that size and back. With edge
+    features it is `GINEConv`.
     """
 
     def __init__(
-        self, inputs: int, width: int, message_size: int, leak: float, residual: bool
+        self,
+        inputs: int,
+        width: int,
+        message_size: int,
+        leak: float,
+        residual: bool,
+        edge_channels: int = 0,
     ) -> None:
         super().__init__()
         self.width, self.residual = width, residual and inputs == width
@@ -53,15 +73,16 @@ class Layer(nn.Module):
         )
         self.conv = nn.ModuleDict({"nn": mlp})
         self.norm = nn.BatchNorm1d(width, eps=NORM_EPSILON)
+        self.edge = EdgeMessage(edge_channels, message_size, leak) if edge_channels else None
 
-    def forward(self, state: Tensor, adjacency: Tensor) -> Tensor:
-        """[graphs, nodes, inputs] → [graphs, nodes, width]. `adjacency` includes the self-loops."""
+    def forward(self, state: Tensor, graphs: Graphs) -> Tensor:
+        """[graphs, nodes, inputs] → [graphs, nodes, width]"""
+        sent = self.channel(self.send(state) if self.narrow else state)
+        mixed = graphs.closed_sums(sent, self.edge)
         if self.narrow:
-            mixed = state + self.receive(adjacency @ self.channel(self.send(state)))
-        else:
-            mixed = adjacency @ self.channel(state)
+            mixed = state + self.receive(mixed)
         # One row a node, since reshaping in every Linear costs as much as a narrow one.
-        update = self.norm(self.conv["nn"](mixed.flatten(0, 1))).view(*state.shape[:2], -1)
+        update = graphs.padded(self.norm(self.conv["nn"](graphs.rows(mixed))))
         return state + update if self.residual else update
 
 
@@ -79,14 +100,15 @@ class MPNN(Body):
         preset: Preset,
         adaptive_depth: bool = False,
         layers_read: int = 1,
+        edge_channels: int = 0,
     ) -> None:
         super().__init__()
         self.first_read = len(sizes.widths) - layers_read
         inputs = sizes.widths[:1] + sizes.widths
         self.embedding = nn.Linear(in_channels, inputs[0], bias=False)
         self.layers = nn.ModuleList(
-            Layer(inputs[i], width, sizes.message_sizes[i], preset.leak, i > 0 and preset.residual)
-            for i, width in enumerate(sizes.widths)
+            Layer(inputs[i], width, size, preset.leak, i > 0 and preset.residual, edge_channels)
+            for i, (width, size) in enumerate(zip(sizes.widths, sizes.message_sizes, strict=True))
         )
         self.global_states = nn.ModuleDict()
         previous = 0
@@ -97,16 +119,16 @@ class MPNN(Body):
         self.depth_channel = Crossing(1) if adaptive_depth else None
 
     def forward(self, graphs: DenseBatch) -> Tensor:
-        state = self.embedding(graphs.x)
-        adjacency = graphs.adjacency + torch.eye(state.shape[1], device=state.device)
+        shown = graphs.shown()
+        state = self.embedding(shown.x)
         shared = state[:, 0, :0]
         depths = None if self.depth_channel is None else self.depth_channel(self.depths(graphs))
         read = []
         for i, layer in enumerate(self.layers):
             informed = state
             if str(i) in self.global_states:
-                informed, shared = self.global_states[str(i)](state, shared)
-            update = layer(informed, adjacency)
+                informed, shared = self.global_states[str(i)](state, shared, shown)
+            update = layer(informed, shown)
             if depths is not None:
                 kept = nn.functional.pad(state, (0, update.shape[2] - state.shape[2]))
                 update = torch.where(depths[:, None, None] > i, update, kept)
@@ -126,7 +148,7 @@ class MPNN(Body):
 
     def traffic(self, graphs: DenseBatch, leaking: bool) -> Traffic:
         sizes = self.architecture()
-        traffic = Traffic.of(sizes.capacity(graphs.bridges))
+        traffic = Traffic.across(graphs.shown().cuts(), sizes, "nominal" if leaking else "derived")
         if self.depth_channel is None:
             return traffic
         # A depth that depends on the whole graph is a channel of its own, so no ceiling follows.
@@ -154,33 +176,33 @@ class Stretch(nn.Module):
     """The layers between two exchanges of bits. Only the first stretch reads ids and marks."""
 
     def __init__(
-        self, in_channels: int, marks: int, layers: range, width: int, preset: Preset
+        self, in_channels: int, inputs: Inputs, layers: range, width: int, preset: Preset
     ) -> None:
         super().__init__()
-        self.width = width
+        self.width, edge_channels = width, sum(inputs.edge_channels.values())
         self.embedding = nn.Linear(in_channels, width) if layers.start == 0 else None
         self.layers = nn.ModuleList(
-            Layer(width, width, width, preset.leak, i > 0 and preset.residual) for i in layers
+            Layer(width, width, width, preset.leak, i > 0 and preset.residual, edge_channels)
+            for i in layers
         )
         if preset.aimed_start:
-            self.aim(marks)
+            self.aim(inputs.ids)
 
     @torch.no_grad()
-    def aim(self, marks: int) -> None:
-        """As `initial` does for a whole network: the ids start equal, and the marks distinct."""
+    def aim(self, ids: int) -> None:
+        """As `initial` does for a whole network: the ids start equal, and the rest distinct."""
         layers: Any = self.layers
         for layer in layers:
             layer.norm.weight.fill_(RESIDUAL_SCALE if layer.residual else 1)
         if self.embedding is not None:
             shared, first = torch.randn(self.width).sign(), layers[0].conv.nn[0]
             self.embedding.bias.copy_(shared)
-            self.embedding.weight.zero_()[:, -marks:].normal_()
+            self.embedding.weight.zero_()[:, ids:].normal_()
             first.bias.uniform_(*FIRST_KINKS).mul_(-first.weight @ shared)
 
-    def forward(self, graphs: DenseBatch) -> Tensor:
+    def forward(self, graphs: Graphs) -> Tensor:
         x = graphs.x
         state = x[..., : self.width] if self.embedding is None else self.embedding(x)
-        adjacency = graphs.adjacency + torch.eye(x.shape[1], device=x.device)
         for layer in self.layers:
-            state = layer(state, adjacency)
+            state = layer(state, graphs)
         return state

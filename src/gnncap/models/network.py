@@ -1,6 +1,6 @@
 """A whole classifier: a body that gives node states, a readout, and linear heads."""
 
-from functools import partial
+from functools import partial, wraps
 from typing import Any
 
 from torch import Tensor, nn
@@ -11,6 +11,7 @@ from gnncap.models.channel import Channelled
 from gnncap.models.code.lookup import load_factory
 from gnncap.models.heads import head_of
 from gnncap.models.initial import initialise
+from gnncap.models.inputs import Inputs
 from gnncap.models.mpnn import MPNN, Stretch
 from gnncap.models.presets import preset_of
 from gnncap.models.readouts import READOUTS
@@ -35,7 +36,9 @@ class Network(nn.Module):
 
     def features(self, graphs: DenseBatch) -> Tensor:
         states = self.body(graphs)
-        return states.sum(dim=1) if self.pool else states
+        if self.pool:
+            return states.sum(dim=1)
+        return graphs.own(states) if self.body.per_node else states
 
     def forward(self, graphs: DenseBatch) -> list[Tensor]:
         """Each softmax's scores: [graphs, outputs], or [graphs, nodes, outputs]."""
@@ -43,47 +46,53 @@ class Network(nn.Module):
         return [head(features) for head in self.heads] or [features]
 
 
-def build(spec: RunSpec, task: Outline, factory: Factory | None = None) -> Network:
-    """`factory` stands for the user's model that the spec names."""
-    model, preset, ids = spec.model, preset_of(spec.model), 2 * task.half_nodes
+def build(
+    spec: RunSpec, task: Outline, factory: Factory | None = None, inputs: Inputs | None = None
+) -> Network:
+    """`factory` stands for the user's model that the spec names. By default `inputs` are ids."""
+    model, preset = spec.model, preset_of(spec.model)
+    inputs = inputs or Inputs.ids_of(task)
 
     def encoder(in_channels: int, layers: range) -> nn.Module:
         if model.built_in:
-            return Stretch(in_channels, spec.task.bridges, layers, model.width, preset)
-        return users_encoder(model, factory, in_channels, len(layers))
+            return Stretch(in_channels, inputs, layers, model.width, preset)
+        return users_encoder(model, factory, inputs, in_channels, len(layers))
 
     body: Body
     if model.under_bits:
-        planned = exchanges(model, spec.task.bridges)
-        body = Channelled(encoder, planned, ids, spec.task.bridges, model.depth, model.width)
+        planned, marks = exchanges(model, spec.task.bridges), spec.task.bridges
+        body = Channelled(encoder, planned, inputs.channels, marks, model.depth, model.width)
     elif model.built_in:
-        body = MPNN(ids, model.architecture(), preset, model.adaptive_depth, model.layers_read)
+        sizes, edges = model.architecture(), sum(inputs.edge_channels.values())
+        body = MPNN(inputs.channels, sizes, preset, model.adaptive_depth, model.layers_read, edges)
     else:
-        per_node = READOUTS[model.readout].per_node
-        body = users(model, factory)(per_node, in_channels=ids, out_channels=task.classes)
+        make, per_node = users(model, factory, inputs), READOUTS[model.readout].per_node
+        body = make(per_node, in_channels=inputs.channels, out_channels=task.classes)
     network = Network(body, model, task)
     if preset.aimed_start and not model.under_bits:
         views = {name: value.numpy() for name, value in network.state_dict().items()}
-        initialise(views, head_of(model).id_noise, spec.seed)
+        initialise(views, head_of(model).id_noise, spec.seed, inputs.ids)
     return network
 
 
-def users(model: ModelSpec, factory: Factory | None) -> Any:
+def users(model: ModelSpec, factory: Factory | None, inputs: Inputs) -> Any:
     factory = factory or load_factory(model.name)
     sizes = {"depth": model.depth, "width": model.width}
-    return partial(UserModule, model.name, factory, **sizes, **model.options)
+    return partial(UserModule, model.name, factory, inputs, **sizes, **model.options)
 
 
-def users_encoder(model: ModelSpec, factory: Factory | None, in_channels: int, depth: int) -> Body:
-    return users(model, factory)(
-        True, in_channels=in_channels, out_channels=model.width, depth=depth
-    )
+def users_encoder(
+    model: ModelSpec, factory: Factory | None, inputs: Inputs, in_channels: int, depth: int
+) -> Body:
+    make = users(model, factory, inputs)
+    return make(True, in_channels=in_channels, out_channels=model.width, depth=depth)
 
 
 def copying(model: ModelSpec, factory: Factory | None) -> Factory:
     """The factory, but safe to load weights into even if it returns the user's own module."""
     make = factory or load_factory(model.name)
 
+    @wraps(make, updated=())  # so that it asks for the same keywords
     def copy(**keywords: Any) -> nn.Module:
         module = make(**keywords)
         return clone(module) if isinstance(module, nn.Module) else module

@@ -1,40 +1,63 @@
-"""Finds, before training, a user's model that does not read the edges of the batch that it gets."""
+"""Finds, before training, a user's model that does not read the batch that it gets."""
 
+import copy
+import logging
 from dataclasses import replace
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from gnncap._support.errors import require
-from gnncap.models.batch import DenseBatch
+from gnncap.models.batch import DenseBatch, Graphs
 from gnncap.models.user import UserModule, clone
 
 TOLERANCE = 1e-5
+log = logging.getLogger("gnncap")
 
 
-def require_reads_edges(user: UserModule, example: DenseBatch) -> None:
-    """`example` gives only shapes: a task's own graphs may all look alike to a sound model."""
-    if example.side.shape[1] < 3:  # there is just one connected graph
+def require_sound(user: UserModule, examples: list[DenseBatch], extras: list[str]) -> None:
+    """`examples` are two batches of the task. `extras` name what the transform adds to them."""
+    if examples[0].side.shape[1] < 3:  # there is just one connected graph
         return
-    paths, chorded = (with_edges(example, user.in_channels, chords) for chords in (0, 0.5))
+    if examples[0].transformer:  # it may not take graphs that the task lacks
+        plain, other = (with_noise(it.shown(), user.in_channels) for it in examples)
+        distinct = not torch.equal(*(it.arcs for it in (plain, other)))
+    else:  # the task's own graphs may all look alike to a sound model
+        plain, other = (with_edges(examples[0], user.in_channels, chords) for chords in (0, 0.5))
+        distinct = True
     cache = "as a layer with cached=True does; every batch here holds other graphs"
     remembers = f"{user.name} keeps something of an earlier batch's edges, {cache}"
     require(not any(getattr(part, "cached", None) is True for part in user.modules()), remembers)
-    fresh = activations(user, chorded, chorded)
-    if not alike(fresh, activations(user, chorded, chorded)):
+    fresh = activations(user, other, other)
+    if not alike(fresh, activations(user, other, other)):
         return  # it has randomness of its own, so no comparison shows anything
-    require(alike(fresh, activations(user, paths, chorded)), remembers)
+    require(alike(fresh, activations(user, plain, other)), remembers)
     require(
-        not alike(fresh, activations(user, paths, paths)),
+        not distinct or not alike(fresh, activations(user, plain, plain)),
         f"{user.name} ignores batch.edge_index: its outputs stay the same when the edges change",
     )
+    for key in (key for key in extras if other.pyg[key].is_floating_point()):
+        changed = replace(other, pyg=copy.copy(other.pyg))
+        changed.pyg[key] = other.pyg[key] + noise(other.pyg[key].shape).to(other.pyg[key])
+        if alike(fresh, activations(user, changed, changed)):
+            log.warning("%s never reads batch.%s, which the transform adds", user.name, key)
 
 
-def with_edges(example: DenseBatch, channels: int, chords: float) -> DenseBatch:
+def noise(shape: tuple[int, ...]) -> Tensor:
+    return torch.rand(shape, generator=torch.Generator().manual_seed(0))
+
+
+def with_noise(graphs: Graphs, channels: int) -> Any:
+    """With so many channels, and with distinct inputs."""
+    x = nn.functional.pad(graphs.x, (0, channels - graphs.x.shape[2]))
+    return replace(graphs, x=x + noise(x.shape).to(x))
+
+
+def with_edges(example: DenseBatch, channels: int, chords: float) -> Any:
     """Paths with a share of all other edges, and with distinct inputs."""
-    generator, nodes = torch.Generator().manual_seed(0), example.side.shape[1]
-    x = torch.rand((*example.side.shape, channels), generator=generator).to(example.x)
-    upper = (torch.rand(example.adjacency.shape, generator=generator) < chords).triu(1)
+    nodes, x = example.side.shape[1], noise((*example.side.shape, channels)).to(example.x)
+    upper = (noise(example.adjacency.shape) < chords).triu(1)
     upper[0, 0, 2] = chords > 0
     upper[:, range(nodes - 1), range(1, nodes)] = True
     adjacency = (upper | upper.mT).to(example.adjacency)
@@ -42,20 +65,20 @@ def with_edges(example: DenseBatch, channels: int, chords: float) -> DenseBatch:
 
 
 @torch.no_grad()
-def activations(user: UserModule, first: DenseBatch, second: DenseBatch) -> list[Tensor]:
+def activations(user: UserModule, first: Graphs, second: Graphs) -> list[Tensor]:
     """What the parts of a copy give for `second`, after it has seen `first`."""
     outputs: list[Tensor] = []
     torch.manual_seed(0)
-    copy = clone(user).eval()
-    copy(first)
+    twin = clone(user).eval()
+    twin(first)
     torch.manual_seed(0)
-    for parameter in copy.parameters():  # so that weights that start at zero hide nothing
+    for parameter in twin.parameters():  # so that weights that start at zero hide nothing
         if not nn.parameter.is_lazy(parameter) and parameter.is_floating_point():
             parameter.add_(torch.randn_like(parameter), alpha=0.1)
-    for part in copy.modules():
+    for part in twin.modules():
         if not isinstance(part, torch.jit.ScriptModule):
             part.register_forward_hook(lambda _, __, output: outputs.append(output))
-    copy(second)
+    twin(second)
     return [it for it in outputs if isinstance(it, Tensor) and it.layout == torch.strided]
 
 

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Self
 
-from gnncap.theory.capacities import Capacity
+import numpy as np
+
+from gnncap.theory.capacities import Architecture, Capacity
 
 FLOAT_BITS = 32
 
@@ -11,11 +13,12 @@ FLOAT_BITS = 32
 @dataclass(frozen=True)
 class Traffic:
     capacity: float  # as the paper counts it
-    expected_capacity: float  # less than `capacity` only if the depth adapts to the graph
+    expected_capacity: float  # less than `capacity` if the depth or the cut depends on the graph
     bits_per_symbol: int
     capacity_kind: str  # "derived", "declared" by a user's module, or "nominal"
     cut_bits: int | None  # what one side can hear; None where that is not known for certain
-    leak_probe: str | None = None  # for users' models
+    leak_probe: str | None = None  # for users' code
+    leak_source: str | None = None
 
     @classmethod
     def of(
@@ -23,3 +26,13 @@ class Traffic:
     ) -> Self:
         bits = bits_per_symbol * int(capacity.one_way) if kind == "derived" else None
         return cls(capacity.as_printed, capacity.as_printed, bits_per_symbol, kind, bits)
+
+    @classmethod
+    def across(cls, cuts: np.ndarray, sizes: Architecture, kind: str = "derived") -> Self:
+        """From each graph's cut, in arcs each way: [graphs, 2]. The widest gives the capacity."""
+        shared = sizes.capacity(0).one_way
+        carried = cuts * (sizes.capacity(1).one_way - shared)
+        both = carried.sum(axis=1) + shared
+        bits = FLOAT_BITS * int(carried.max() + shared) if kind == "derived" else None
+        mean = both.mean() if np.ptp(both) else both[0]
+        return cls(both.max().item(), mean.item(), FLOAT_BITS, kind, bits)

@@ -1,14 +1,16 @@
 """Users' own PyG modules, behind the interface of the built-in ones."""
 
 import copy
+import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 from torch import Tensor, nn
 
 from gnncap._support.errors import InputError, blaming, require
-from gnncap.models.batch import DenseBatch
+from gnncap.models.batch import DenseBatch, Graphs
 from gnncap.models.body import Body
+from gnncap.models.inputs import Inputs
 from gnncap.models.traffic import Traffic
 from gnncap.theory.capacities import Architecture
 
@@ -19,13 +21,16 @@ Module = TypeVar("Module", bound=nn.Module)
 class UserModule(Body):
     """Calls a factory, feeds its module PyG batches, and checks the shape of what comes back."""
 
-    def __init__(self, name: str, factory: Factory, per_node: bool, /, **keywords: Any) -> None:
+    def __init__(
+        self, name: str, factory: Factory, inputs: Inputs, per_node: bool, /, **keywords: Any
+    ) -> None:
         super().__init__()
         self.name, self.per_node, self.channels = name, per_node, keywords["out_channels"]
         self.in_channels = keywords["in_channels"]
         self.nominal = Architecture.of(keywords["depth"], keywords["width"])
+        keywords = asked_for(factory, inputs, per_node) | copy.deepcopy(keywords)
         try:
-            self.module = factory(**copy.deepcopy(keywords))
+            self.module = factory(**keywords)
         except TypeError as error:
             raise InputError(f"{name}, called with {', '.join(keywords)}: {error}") from error
         require(
@@ -33,24 +38,26 @@ class UserModule(Body):
             f"{name} must return a torch.nn.Module, got {type(self.module).__name__}",
         )
 
-    def forward(self, graphs: DenseBatch) -> Tensor:
-        count, nodes = graphs.side.shape
-        output = self.module(graphs.to_pyg())
-        expected = (count * nodes if self.per_node else count, self.channels)
+    def forward(self, graphs: Graphs) -> Tensor:
+        shown = graphs.shown()
+        batch = shown.to_pyg()
+        count, nodes = batch.num_graphs, len(batch.x)
+        output = self.module(batch)
+        expected = (nodes if self.per_node else count, self.channels)
         found = tuple(output.shape) if isinstance(output, Tensor) else type(output).__name__
         require(
             found == expected,
             f"{self.name} must return one row a {'node' if self.per_node else 'graph'} here: "
-            f"expected shape {expected} for {count} graphs of {nodes} nodes, got {found}. A sum "
-            "readout takes one row a graph; node readouts and bits take one row a node",
+            f"expected shape {expected} for {count} graphs with {nodes} nodes in all, got {found}. "
+            "A sum readout takes one row a graph; node readouts and bits take one row a node",
         )
-        return output.reshape(count, nodes, -1) if self.per_node else output
+        return shown.padded(output) if self.per_node else output
 
     def traffic(self, graphs: DenseBatch, leaking: bool) -> Traffic:
         declared = self.declared()
         believed = declared and (not leaking or any(declared.global_sizes))
-        capacity = (declared or self.nominal).capacity(graphs.bridges)
-        return Traffic.of(capacity, kind="declared" if believed else "nominal")
+        kind = "declared" if believed else "nominal"
+        return Traffic.across(graphs.shown().cuts(), declared or self.nominal, kind)
 
     def declared(self) -> Architecture | None:
         """What the module says in `message_sizes` and `global_sizes`, if anything."""
@@ -61,6 +68,23 @@ class UserModule(Body):
             require(hasattr(messages, "__len__"), f"expected one size a layer, got {messages!r}")
             shared = getattr(self.module, "global_sizes", 0)
             return Architecture.of(len(messages), messages, messages, shared)
+
+
+def asked_for(factory: Factory, inputs: Inputs, per_node: bool) -> dict[str, Any]:
+    """The further keywords that a factory gets if it names them. Where there is nothing to say,
+    its own default stays."""
+    offers = {
+        "per_node": per_node,
+        "edge_dim": inputs.edge_channels.get("edge_attr"),
+        "encodings": dict(inputs.encodings),
+        "train_graphs": inputs.train_graphs,
+    }
+    named = inspect.signature(factory).parameters
+    return {
+        key: value
+        for key, value in offers.items()
+        if key in named and (value is not None or named[key].default is inspect.Parameter.empty)
+    }
 
 
 def clone(module: Module) -> Module:

@@ -8,7 +8,7 @@ from matplotlib.ticker import PercentFormatter
 from gnncap.report.claims import MEASUREMENT, NO_RUNS, Claims, Finding, too_few
 from gnncap.report.phrases import listed, solved_tasks
 from gnncap.report.style import BLUE, GREEN, ORANGE, PURPLE, add_legend, notice, whiskers
-from gnncap.report.tables import SOLVED, best_by_validation, cells
+from gnncap.report.tables import SOLVED, at_best_rate, cells
 
 CONTROLS = {
     "plain": ("With ids and bridge", BLUE, ""),
@@ -19,14 +19,6 @@ CONTROLS = {
 }
 LEAST_TASKS = 3
 Parts = dict[str, pd.DataFrame]
-
-
-def at_best_rate(runs: pd.DataFrame) -> pd.DataFrame:
-    """Each task's runs at the rate with the best median validation accuracy. Diverging scores 0."""
-    keys = ["task", "learning_rate"]
-    scored = runs.assign(validation_accuracy=runs.validation_accuracy.astype(float).fillna(0))
-    rates = scored.groupby(keys, dropna=False).validation_accuracy.median().reset_index()
-    return runs.merge(best_by_validation(rates, ["task"])[keys])
 
 
 def split_controls(runs: pd.DataFrame) -> Parts:
@@ -44,7 +36,7 @@ def split_controls(runs: pd.DataFrame) -> Parts:
         "anonymous": anonymous,
         "bridgeless": runs[~runs.bridge],
         "ours": plain_of_size(textbook),
-        "textbook": at_best_rate(textbook),
+        "textbook": at_best_rate(textbook, ["task"]),
     }
     return {name: cells(own).set_index("task") for name, own in roles.items()}
 
@@ -112,7 +104,7 @@ def bridge_is_not_needed(parts: Parts) -> Finding:
     "ours",
     "Our recipe does better than the textbook's",
     "its mean accuracy on the same cells is over 1 point higher, with the textbook's rate chosen "
-    "for each task by median validation accuracy",
+    "for each task by mean validation accuracy",
 )
 def recipe_matters(parts: Parts) -> Finding:
     ours, textbook = parts["ours"].align(parts["textbook"], "inner", axis=0)

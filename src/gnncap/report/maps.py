@@ -9,15 +9,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from gnncap.report.style import ACCURACY_COLOURS, add_colour_bar, notice, panels, wrapped
-from gnncap.report.tables import cells, model_labels
+from gnncap.report.tables import CELL, cells, model_labels
 from gnncap.spec import ModelSpec
 
 VISIBLE_SPREAD = 0.01
 
 
 def depth_width(runs: pd.DataFrame) -> Figure:
-    grid = cells(runs)
-    grid["label"] = model_labels(grid).replace(ModelSpec.name, "")
+    grid = cells(
+        runs.assign(label=model_labels(runs).replace(ModelSpec.name, "")), [*CELL, "label"]
+    )
     groups = grid.groupby(["label", "task"], sort=False)
     return draw_maps([(str(task), str(label), own) for (label, task), own in groups], 4)
 

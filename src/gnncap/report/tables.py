@@ -12,6 +12,7 @@ from gnncap.training.record import COLUMNS, RECORD, load_result
 
 SEED_RULE = "median over seeds"
 SOLVED = 0.99
+LABELS, FORMULA = ["model", "label"], r"^('*[-+=@\t\r])"
 CELL = ["task", "model", "variant", "depth", "width"]
 NUMBERS = [  # of which a cell takes the median
     *("capacity", "cut_bits", "learning_rate", "nodes", "halves", "edge_probability"),
@@ -21,13 +22,18 @@ NUMBERS = [  # of which a cell takes the median
 
 
 def write_table(path: Path, table: pd.DataFrame) -> None:
+    """A spreadsheet would run a label such as "+ virtual node", so that gets a ' before it."""
+    table = table.replace(
+        dict.fromkeys(table.columns.intersection(LABELS), FORMULA), r"'\1", regex=True
+    )
     write_text(path, table.to_csv(index=False, float_format="%.10g"))
 
 
 def read_table(path: Path) -> pd.DataFrame:
-    text = dict.fromkeys(["task", "variant", "split"], str)
+    text = dict.fromkeys(["task", "variant", "split", *LABELS], str)
     table = pd.read_csv(path, dtype=text, keep_default_na=False, na_values="")
-    return table.fillna(dict.fromkeys(text, ""))
+    quoted = dict.fromkeys(table.columns.intersection(LABELS), f"^'{FORMULA[1:]}")
+    return table.fillna(dict.fromkeys(text, "")).replace(quoted, r"\1", regex=True)
 
 
 def run_table(runs: Iterable[tuple[Path, dict[str, Any]]]) -> pd.DataFrame:
@@ -59,6 +65,16 @@ def best_by_validation(cells: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     return ranked.drop_duplicates(keys).sort_index()
 
 
+def at_best_rate(runs: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """Each group's runs at the rate with the best mean validation accuracy. Diverging scores 0,
+    and of equal rates the one that got there sooner wins."""
+    scored = runs.assign(validation_accuracy=runs.validation_accuracy.astype(float).fillna(0))
+    grouped = scored.groupby([*keys, "learning_rate"], sort=False, dropna=False)
+    rates = grouped[["validation_accuracy", "graphs_seen"]].mean().reset_index()
+    best = best_by_validation(rates.sort_values("graphs_seen", kind="stable"), keys)
+    return runs.merge(best[[*keys, "learning_rate"]])
+
+
 def smallest(runs: pd.DataFrame, keys: list[str], cost: str, reached: pd.Series) -> pd.DataFrame:
     """The range over single seeds of the least `cost` among the runs that `reached` a level.
 
@@ -70,7 +86,9 @@ def smallest(runs: pd.DataFrame, keys: list[str], cost: str, reached: pd.Series)
 
 
 def model_labels(table: pd.DataFrame) -> pd.Series:
-    """A model's name without its module, and its variant."""
+    """Its label in the config, or else its name without its module, and its variant."""
+    if "label" in table:
+        return table.label
     names = (
         table.model if table.model.nunique() > short_names(table).nunique() else short_names(table)
     )

@@ -60,6 +60,11 @@ class Dataset:
         sizes, rng = sampling.split_sizes(universe.classes), np.random.default_rng(sampling.seed)
         return cls(universe, sampling, *(universe.sample(count, rng) for count in sizes))
 
+    def constant_guess(self, test: Samples) -> float:
+        """The accuracy of always naming the commonest class in training."""
+        classes, counts = np.unique(self.train.labels, return_counts=True)
+        return float((test.labels == classes[counts.argmax()]).mean())
+
     def check_labels(self) -> None:
         """Labels must be equal if and only if nauty finds the whole graphs isomorphic."""
         splits = [getattr(self, split) for split in SPLITS]

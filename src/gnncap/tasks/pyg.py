@@ -56,11 +56,18 @@ class TaskDataset(PygDataset):
         return len(self.rows)
 
     def get(self, idx: int) -> Data:
-        edges = np.array(adjacency_matrices(self.rows[idx]).nonzero())
-        return Data(
-            x=torch.eye(len(self.side)),
-            edge_index=torch.from_numpy(edges),
-            y=torch.from_numpy(self.labels[[idx]]),
-            side=torch.from_numpy(self.side.copy()),
-            bridge_mask=torch.from_numpy(self.side[edges[0]] != self.side[edges[1]]),
-        )
+        ids = np.eye(len(self.side), dtype=np.float32)
+        graph = graph_data(adjacency_matrices(self.rows[idx]), ids, self.side)
+        graph.y = torch.from_numpy(self.labels[[idx]])
+        return graph
+
+
+def graph_data(adjacency: np.ndarray, x: np.ndarray, side: np.ndarray) -> Data:
+    """One graph with tensors of its own, which a transform may change."""
+    edges = np.array(adjacency.nonzero())
+    return Data(
+        x=torch.from_numpy(x.copy()),
+        edge_index=torch.from_numpy(edges),
+        side=torch.from_numpy(side.copy()),
+        bridge_mask=torch.from_numpy(side[edges[0]] != side[edges[1]]),
+    )

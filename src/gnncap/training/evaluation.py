@@ -51,14 +51,15 @@ def evaluate(
         "test_low": low,
         "test_high": high,
         "test_graphs": len(test),
+        "constant_guess": data.constant_guess(test),
     }
     if readout.per_node:
         # On complete grids a ceiling holds with no sampling error, unless the model is random.
-        repeatable = model.built_in or np.array_equal(engine.predict(test[::-1])[::-1], votes)
+        repeatable = not model.user_code or np.array_equal(engine.predict(test[::-1])[::-1], votes)
         columns |= node_columns(votes, test, universe, cut_bits, exact=on_grids and repeatable)
 
     limits = [columns.get(f"{model.readout}_ceiling")]
-    if model.anonymous and model.built_in and not (model.under_bits or model.adaptive_depth):
+    if model.anonymous and not (model.user_code or model.under_bits or model.adaptive_depth):
         halves, law, labels = universe.halves, universe.law, universe.cut.table
         limits.append(anonymous_ceiling(halves, model.depth, law, spec.bridges, labels))
     applying = [limit for limit in limits if limit is not None]

@@ -8,6 +8,7 @@ from typing import Any
 
 import gnncap
 from gnncap.models.code.files import tracing, tracing_further
+from gnncap.models.code.given import Objects
 from gnncap.spec import RunSpec
 from gnncap.tasks.dataset import MAX_EVALUATED, Dataset
 from gnncap.tasks.universe import Outline, Universe
@@ -30,32 +31,31 @@ def prepare(spec: RunSpec) -> tuple[Recipe, Dataset]:
     return Recipe(spec, universe.outline), Dataset.draw(universe, spec.sampling)
 
 
-def make_engine(recipe: Recipe, universe: Universe, source: Any = None) -> Engine:
-    """`source` is what the torch engine takes for a user's model."""
+def make_engine(recipe: Recipe, universe: Universe, objects: Objects = Objects()) -> Engine:
     if recipe.engine == "native":
         return NativeEngine(recipe, universe)
     from gnncap.training.engines.torch.engine import TorchEngine  # seconds to import
 
-    return TorchEngine(recipe, universe, source)
+    return TorchEngine(recipe, universe, objects)
 
 
 def train_run(
     recipe: Recipe,
     data: Dataset,
     folder: Folder | None = None,
-    factory: Any = None,
+    objects: Objects = Objects(),
     report: Report = lambda history: None,
 ) -> tuple[Record, Engine | None]:
     """The record, and the engine that trained it: none if the folder held this run already."""
     if folder is None:
-        engine = make_engine(recipe, data.universe, factory)
+        engine = make_engine(recipe, data.universe, objects)
         return conclude(engine, recipe, data, fit(engine, recipe, data, None, report)), engine
     with folder.claimed():
         if folder.is_finished():
             log.info("%s holds this very run, so it is not trained again", folder.path)
             return Record.load(folder.path), None
         with tracing(recipe.spec.model) as files:
-            engine = make_engine(recipe, data.universe, factory)
+            engine = make_engine(recipe, data.universe, objects)
         folder = replace(folder, identity=replace(folder.identity, model_files=files))
         # A module that trains in place has other first weights after an interruption.
         checkpoint = None if folder.identity.first_weights else folder

@@ -66,6 +66,10 @@ class Folder:
         changes = stored.changes(self.identity, self.model)
         return f"{what} with {' and '.join(changes)}" if changes else None
 
+    def is_free(self) -> bool:
+        """Whether it holds nothing of another run."""
+        return not any(map(self.obstacle, KINDS))
+
     def has(self, name: str) -> bool:
         return (self.path / name).exists() and not self.obstacle(name)
 

@@ -21,6 +21,7 @@ class Identity:
     source: str  # gnncap's own
     model_object: str | None = None  # of a model that was given as a Python object
     first_weights: str | None = None  # of one that was already built
+    transform_object: str | None = None  # of a transform that was given as an object
     model_files: list[ModelFile] = field(default_factory=list)  # known once the model is built
 
     @classmethod
@@ -44,6 +45,7 @@ class Identity:
         return [
             *["other halves"] * (self.task != now.task),
             *self.model_changes(model, now.model_object),
+            *["another transform"] * (self.transform_object != now.transform_object),
             *["other first weights"] * (self.first_weights != now.first_weights),
             *["another version of gnncap"] * (self.source != now.source),
         ]

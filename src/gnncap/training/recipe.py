@@ -71,6 +71,10 @@ class Recipe:
     def engine(self) -> str:
         return engine_for(self.spec)
 
+    @property
+    def device(self) -> str:
+        return self.spec.training.device
+
     @cached_property
     def preset(self) -> Preset:
         return preset_of(self.spec.model)

@@ -64,6 +64,8 @@ class Result:
     cut_bits: int | None = None
     certified_bits: float | None = None
     parameters: int | None = None
+    leak_source: str | None = None
+    constant_guess: float | None = None
 
     def as_dict(self) -> dict[str, Any]:
         return {column: getattr(self, column) for column in COLUMNS}

@@ -10,6 +10,7 @@ from typing import Any
 from gnncap._support.errors import InputError, blaming, require
 from gnncap._support.settings import Setting, check, setting, settings_of
 from gnncap._support.typed_text import option_value
+from gnncap.models.presets import preset_of
 from gnncap.spec import KEYWORDS, ModelSpec, RunSpec, TrainingSpec
 from gnncap.tasks.dataset import Sampling
 from gnncap.tasks.task import Task
@@ -44,7 +45,7 @@ TASK_KEYS = {key: it for key, it in settings_of(Task).items() if key != "name"}
 TOP_KEYS = settings_of(Grid) | TASK_KEYS | {"device": KEYWORDS["device"]}
 MODEL_KEYS = {
     key: it for key, it in settings_of(ModelSpec).items() if key not in ("depth", "width")
-}
+} | {"label": Setting("label", "label", str, None, "Its name in tables and figures.", {})}
 SECTION_KEYS = {
     "data": settings_of(Sampling),
     "training": {key: it for key, it in settings_of(TrainingSpec).items() if key != "device"},
@@ -66,6 +67,27 @@ class Config:
     @cached_property
     def tasks(self) -> list[Task]:
         return self.tasks_named("tasks", self.grid.tasks)
+
+    @property
+    def labelled(self) -> bool:
+        return any("label" in entry for entry in self.models)
+
+    def model_grids(self) -> dict[str, list[ModelSpec]]:
+        """Each entry of `models` at every depth and width, by its label."""
+        grids: dict[str, list[ModelSpec]] = {}
+        for index, entry in enumerate(self.models):
+            with blaming(f"config key models.{index}"):
+                settings = {key: value for key, value in entry.items() if key != "label"}
+                sizes = product(self.grid.depths, self.grid.widths)
+                models = [ModelSpec.of(**settings, depth=d, width=w) for d, w in sizes]
+                preset_of(models[0])
+                label = entry.get("label", f"{models[0].name} {models[0].variant}").strip()
+                require(label, "its label is empty")
+                require(grids.get(label, models) == models, f"two models have the label {label}")
+                twins = [name for name in grids if name != label and grids[name] == models]
+                require(not twins, f"it is the same model as {' '.join(twins)}")
+                grids[label] = models
+        return grids
 
     def tasks_named(self, key: str, names: Iterable[str], **changes: Any) -> list[Task]:
         with blaming(f"config key {key}"):

@@ -39,10 +39,9 @@ class Plan:
         self.halves = {halves_name(it.spec.task): it for it in self.data_sets.values()}
         models = (recipe.spec.model for recipe in self.recipes.values())
         with blaming("config key models"):
-            for model in {
-                (it.name, it.model_files): it for it in models if not it.built_in
-            }.values():
-                model_file(model.name)
+            for model in {(*it.user_code, it.model_files): it for it in models}.values():
+                for name in model.user_code:
+                    model_file(name, "model" if name == model.name else "transform")
                 require_data_files(model)
 
     def path(self, file: str) -> str:
@@ -80,12 +79,13 @@ class Plan:
         halves = {self.halves_file(Path(file).stem) for file in data}
         return [*results(study), *sorted(halves), *data, *self.receipts(study)]
 
+    def in_all(self) -> list[Study]:
+        return [study for study in STUDIES.values() if study.in_all(self.config)]
+
     def published(self) -> list[Study]:
         """Those of `all`, and the others that have been run."""
-        done = (
-            it for it in STUDIES.values() if it.in_all or Path(self.path(table(it.table))).exists()
-        )
-        return list(done)
+        run = (it for it in STUDIES.values() if Path(self.path(table(it.table))).exists())
+        return list(dict.fromkeys([*self.in_all(), *run]))
 
 
 def table(name: str) -> str:
@@ -98,7 +98,7 @@ def results(study: Study) -> list[str]:
 
 def summarised() -> list[str]:
     """The tables that the claims may read."""
-    files = (file for study in STUDIES.values() if study.in_all for file in results(study))
+    files = (file for study in STUDIES.values() if study.claims for file in results(study))
     return [file for file in files if file.endswith(".csv")]
 
 

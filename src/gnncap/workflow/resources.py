@@ -1,4 +1,4 @@
-"""Generous estimates of a job's time and memory, for a cluster's scheduler."""
+"""Estimates of a job's time and memory: likely ones for progress, generous ones for a cluster."""
 
 import math
 
@@ -9,14 +9,26 @@ FLOPS = {"native": 10e9, "torch": 3e9}
 STEP_SECONDS = {"native": 0.0002, "torch": 0.02}
 BASE_MB = {"native": 400, "torch": 1200}
 CUDA_MB = 3000
+JOB_SECONDS = 1.0  # of one that trains nothing
 
 
-def training_seconds(recipe: Recipe) -> float:
+def step_flops(recipe: Recipe) -> int:
     model, nodes = recipe.spec.model, recipe.nodes
     body = nodes * model.depth * (2 * model.width + nodes) * (model.width + 2)
     heads = recipe.head.softmaxes * recipe.scored * recipe.rows * (model.head_inputs + 2)
-    flops = 6 * recipe.batch_size * (body + heads)
-    return 30 + recipe.steps * (STEP_SECONDS[recipe.engine] + flops / FLOPS[recipe.engine])
+    return 6 * recipe.batch_size * (body + heads)
+
+
+def likely_seconds(recipe: Recipe) -> float:
+    """Fitted to the reference run. Only the ratios between jobs matter."""
+    if recipe.engine == "native":  # large networks mostly stop early
+        return 0.2 + min(recipe.steps * step_flops(recipe) / 150e9, recipe.steps / 6_000)
+    return 1.5 + recipe.steps * (0.0003 * recipe.spec.model.depth + step_flops(recipe) / 100e9)
+
+
+def training_seconds(recipe: Recipe) -> float:
+    engine = recipe.engine
+    return 30 + recipe.steps * (STEP_SECONDS[engine] + step_flops(recipe) / FLOPS[engine])
 
 
 def training_minutes(recipe: Recipe) -> int:

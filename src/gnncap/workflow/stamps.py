@@ -57,7 +57,7 @@ def stamps(plan: Plan) -> Iterator[tuple[str, Stamp]]:
             stage = "figure" if isinstance(product, Figure) else "table"
             making = {"maker": product.maker, "inputs": plan.inputs(study, product)}
             yield f"{stage}s/{product.name}", making | stage_code(stage, product.maker)
-    claims = [study.claims for study in STUDIES.values() if study.claims and study.in_all]
+    claims = [study.claims for study in STUDIES.values() if study.claims]
     yield "summary", {"claims": claims, "tables": summarised()} | stage_code("summary", *claims)
 
 

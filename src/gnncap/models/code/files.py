@@ -1,4 +1,4 @@
-"""The files behind a user's model: the code that it really ran, and the data that it declares."""
+"""The files behind a user's model and transform: the code that really ran, and declared data."""
 
 import ast
 import os
@@ -32,7 +32,7 @@ class ModelFile(TypedDict):
 
 LOADED: dict[Path, str] = {}  # each file's digest when this process ran it
 HEARD: set[Path] = set()  # those of them that ran while we listened
-RAN: defaultdict[str, set[Path]] = defaultdict(set)  # by model
+RAN: defaultdict[tuple[str, ...], set[Path]] = defaultdict(set)  # by model and transform
 WATCHERS: list[set[Path]] = []
 
 
@@ -40,7 +40,7 @@ WATCHERS: list[set[Path]] = []
 def tracing(model: ModelSpec) -> Iterator[list[ModelFile]]:
     """Import and build the model inside this block; afterwards the list holds its files."""
     files: list[ModelFile] = []
-    if model.built_in:
+    if not model.user_code:
         yield files
         return
     require_data_files(model)
@@ -48,10 +48,11 @@ def tracing(model: ModelSpec) -> Iterator[list[ModelFile]]:
     entries = {(Path(name).absolute(), None): file_digest(Path(name)) for name in model.model_files}
     with executions() as ran:
         yield files
-    entry = model.name.partition(":")[0]
-    modules = {} if entry == IN_MEMORY else reached_modules(entry)
-    RAN[model.name] |= ran
-    code: dict[Path, str | None] = dict.fromkeys(ran if entry == IN_MEMORY else RAN[model.name])
+    named = [name.partition(":")[0] for name in named_code(model)]
+    modules = {file: it for entry in named for file, it in reached_modules(entry).items()}
+    earlier = RAN[tuple(model.user_code)]
+    earlier |= ran
+    code: dict[Path, str | None] = dict.fromkeys(earlier if named else ran)
     for file, module in modules.items():
         require(
             file in LOADED
@@ -61,7 +62,7 @@ def tracing(model: ModelSpec) -> Iterator[list[ModelFile]]:
         )
         places = [Path(folder, *module.__name__.split(".")).absolute() for folder in search]
         stem = file.parent if file.name == "__init__.py" else file.with_suffix("")
-        by_name = module.__name__ == entry or stem in places
+        by_name = module.__name__ in named or stem in places
         code[file] = module.__name__ if by_name else None
     found = {key: LOADED.setdefault(key[0], file_digest(key[0])) for key in code.items()}
     for (file, name), digest in (found | entries).items():
@@ -72,13 +73,13 @@ def tracing(model: ModelSpec) -> Iterator[list[ModelFile]]:
 @contextmanager
 def tracing_further(model: ModelSpec, files: list[ModelFile]) -> Iterator[None]:
     """Adds to `files` those that the model first runs inside this block, as in training mode."""
-    if model.built_in:
+    if not model.user_code:
         yield
         return
     root, known = home(model), {file["path"] for file in files}
     with executions() as ran:
         yield
-    RAN[model.name] |= ran
+    RAN[tuple(model.user_code)] |= ran
     later = {os.path.relpath(file, root): LOADED[file] for file in sorted(ran)}
     files += [ModelFile(path=it, module=None, digest=later[it]) for it in later if it not in known]
 
@@ -100,8 +101,17 @@ def require_data_files(model: ModelSpec) -> None:
         require(Path(name).is_file(), f"model_files: {name}: no such file")
 
 
+def named_code(model: ModelSpec) -> list[str]:
+    """Its model and transform, unless they were given as objects or are PyG's own."""
+    return [
+        it for it in model.user_code if not it.startswith((f"{IN_MEMORY}:", "torch_geometric."))
+    ]
+
+
 def home(model: ModelSpec) -> Path:
-    return Path.cwd() if model.name.startswith(f"{IN_MEMORY}:") else model_file(model.name).parent
+    """The folder of the user's own code, or else of an installed one."""
+    files = [model_file(name) for name in named_code(model)]
+    return min(files, key=is_library).parent if files else Path.cwd()
 
 
 @contextmanager

@@ -64,7 +64,9 @@ def parts(value: Any) -> Iterator[Any]:
         yield digest(repr(array.tolist()).encode() if array.dtype == object else array.tobytes())
     else:
         yield type(value)
-        if is_users(type(value)) or type(value).__name__.endswith("Namespace"):
+        kind = type(value)
+        is_transform = callable(value) and "transforms" in kind.__module__
+        if is_users(kind) or is_transform or kind.__name__.endswith("Namespace"):
             yield getattr(value, "__dict__", None)
         yield getattr(value, "__dict__", {}).get("__wrapped__")
 

@@ -13,7 +13,6 @@ from gnncap._support.compiled import PACKAGE
 from gnncap._support.errors import InputError, require
 from gnncap._support.sources import lineage
 
-NAME = r"\w[\w.]*:\w[\w.]*"
 IN_MEMORY = "python"  # stands for the module of a model that was given as an object
 LIBRARY_FOLDERS = (f"{sysconfig.get_path('stdlib')}/", f"{PACKAGE}/")
 

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from gnncap._support.errors import InputError, require
-from gnncap.models.code.lookup import NAME, load_factory
+from gnncap.models.code.lookup import load_factory
+from gnncap.spec import CODE_NAME
 
 Transform = Callable[[Any], Any]
 
@@ -18,7 +19,9 @@ def load_transform(transform: str | Callable[..., Any]) -> Transform:
     """
     name, found = transform, transform
     if isinstance(transform, str):
-        require(re.fullmatch(NAME, transform), f"transform must be module:callable, got {name!r}")
+        require(
+            re.fullmatch(CODE_NAME, transform), f"transform must be module:callable, got {name!r}"
+        )
         found = load_factory(transform, "transform")
     if not callable(found):
         raise InputError(f"transform must be callable, got {found!r}")

@@ -25,7 +25,6 @@ def describe(data: Dataset) -> dict[str, Any]:
     printed = bounds.theorems.get(f"{theorem} as printed", (None, None))
     # Theorem 3.3 has a repair only at p = ½, and its two-party bound needs none.
     repaired = bounds.theorems.get(f"{theorem} repaired", (None, printed[1]))
-    classes, counts = np.unique(data.train.labels, return_counts=True)
     return {
         "task": task.label,
         "family": task.family or "own",
@@ -40,7 +39,7 @@ def describe(data: Dataset) -> dict[str, Any]:
         "graphs": len(data.train) + len(data.validation) + len(data.test),
         "streamed": data.streamed,
         "test_share_in_training": None if data.streamed else share_seen(data),
-        "constant_guess_accuracy": (test.labels == classes[counts.argmax()]).mean(),
+        "constant_guess_accuracy": data.constant_guess(test),
         "majority_bound": repaired[0],
         "consensus_bound": repaired[1],
         "majority_bound_printed": printed[0],

@@ -1,8 +1,5 @@
 """The experiments. Each is one `Study`, and all feed one training rule."""
 
-from gnncap.workflow.studies import ceiling, controls, paper, readout, scale
+from gnncap.workflow.studies import ceiling, compare, controls, paper, readout, scale
 
-STUDIES = {
-    study.name: study
-    for study in (paper.STUDY, controls.STUDY, readout.STUDY, ceiling.STUDY, scale.STUDY)
-}
+STUDIES = {it.STUDY.name: it.STUDY for it in (paper, controls, readout, ceiling, compare, scale)}

@@ -1,22 +1,17 @@
 """The paper's experiment: a grid of depths and widths on each task."""
 
-from itertools import product
+from collections.abc import Iterator
 
-from gnncap._support.errors import blaming
-from gnncap.models.presets import preset_of
-from gnncap.spec import ModelSpec, RunSpec
 from gnncap.workflow.config import Config
-from gnncap.workflow.studies.study import DATA_SETS, Figure, Study, Table
+from gnncap.workflow.studies.study import DATA_SETS, Figure, Row, Study, Table
 
 
-def grid(config: Config) -> list[RunSpec]:
-    models = []
-    for index, entry in enumerate(config.models):
-        with blaming(f"config key models.{index}"):
-            for depth, width in product(config.grid.depths, config.grid.widths):
-                models.append(ModelSpec.of(**entry, depth=depth, width=width))
-            preset_of(models[-1])
-    return config.specs(config.tasks, models)
+def grid(config: Config) -> Iterator[Row]:
+    grids = config.model_grids()
+    for task in config.tasks:
+        for label, models in grids.items():
+            for spec in config.specs([task], models):
+                yield spec, {"label": label} if config.labelled else {}
 
 
 STUDY = Study(

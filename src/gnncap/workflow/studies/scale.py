@@ -34,5 +34,5 @@ STUDY = Study(
     caption="Tasks past the paper's. The head names the two halves and not the class, so it "
     "differs from the paper's; accuracy is still that of the whole class.",
     settings=Scale,
-    in_all=False,
+    in_all=lambda config: False,
 )

@@ -43,4 +43,4 @@ class Study:
     products: tuple[Table, ...] = ()
     claims: str | None = None  # "module:name" of a list of claims in `gnncap.report`
     settings: type | None = None  # a dataclass of settings
-    in_all: bool = True
+    in_all: Callable[[Config], bool] = lambda config: True

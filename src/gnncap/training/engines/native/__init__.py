@@ -10,4 +10,4 @@ SETTINGS = {"name", "depth", "width", "readout_layers", "head", "anonymous", "br
 
 def can_run(spec: RunSpec) -> bool:
     plain = preset_of(spec.model) == GIN and changed_settings(spec.model).keys() <= SETTINGS
-    return plain and spec.training.device == "cpu"
+    return plain and spec.training.device == "cpu" and not spec.training.weight_decay

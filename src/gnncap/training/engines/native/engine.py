@@ -73,7 +73,7 @@ class NativeEngine:
         self.inputs = lru_cache(maxsize=1)(self.kernel_inputs)
         for _, bias in self.heads(self.kernel.parameters):
             bias[recipe.outputs :] = NEVER
-        initialise(self.views(), recipe.head.id_noise, recipe.spec.seed)
+        initialise(self.views(), recipe.head.id_noise, recipe.spec.seed, recipe.nodes)
 
     def heads(self, flat: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         """Each softmax's padded weights and biases."""

@@ -5,9 +5,10 @@ built-in network's step can be replayed as a CUDA graph.
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 import torch
@@ -17,11 +18,16 @@ from torch import Tensor, nn
 from gnncap._support.errors import require
 from gnncap._support.files import Arrays
 from gnncap.models.batch import BatchBuilder, DenseBatch
-from gnncap.models.leaks import LEAK, probe
+from gnncap.models.channel import apart
+from gnncap.models.code.given import Objects
+from gnncap.models.code.transform import load_transform
+from gnncap.models.inputs import Inputs
+from gnncap.models.leaks import LEAK, PROBED_GRAPHS, Probe, probe
 from gnncap.models.network import Network, build
-from gnncap.models.soundness import require_reads_edges
+from gnncap.models.seeding import seeded
+from gnncap.models.soundness import require_sound
 from gnncap.models.traffic import Traffic
-from gnncap.models.user import Factory, UserModule, clone
+from gnncap.models.user import UserModule, clone
 from gnncap.tasks.universe import Samples, Universe
 from gnncap.training.engines.interface import Block
 from gnncap.training.engines.torch.cuda import Replay, require_usable
@@ -35,10 +41,7 @@ EVALUATION_SCORES = 2**24  # the most class scores held at once
 
 
 class TorchEngine:
-    def __init__(
-        self, recipe: Recipe, universe: Universe, source: Factory | Network | None = None
-    ) -> None:
-        """`source` is the user's factory, or a whole network that is already built."""
+    def __init__(self, recipe: Recipe, universe: Universe, objects: Objects = Objects()) -> None:
         self.recipe, self.model, self.universe = recipe, recipe.spec.model, universe
         self.device = torch.device(recipe.spec.training.device)
         self.on_gpu = self.device.type == "cuda"
@@ -46,14 +49,16 @@ class TorchEngine:
             require_usable()
         self.glue = BatchBuilder(universe, self.model.anonymous, self.model.bridge, self.device)
         self.on_device = lru_cache(maxsize=1)(self.upload)
-        trial = universe.sample(3, np.random.default_rng(0))
+        trial = universe.sample(PROBED_GRAPHS, np.random.default_rng(0))
         with self.seeded():
-            built = source
+            inputs = self.inputs(objects.transform or self.model.transform, trial)
+        with self.seeded():
+            built = objects.model
             if not isinstance(built, Network):
-                built = build(recipe.spec, recipe.task, built)
+                built = build(recipe.spec, recipe.task, built, inputs)
         self.network = built.to(self.device)
         if not self.model.built_in:
-            self.try_out(self.glue.from_samples(trial), check=built is not source)
+            self.try_out(trial, inputs, check=built is not objects.model)
 
         # What one step reads and writes.
         columns = self.upload(trial).shape[1]
@@ -64,16 +69,35 @@ class TorchEngine:
         self.objective = Objective(recipe, self.device)
         self.sampled = None
         if recipe.sampled:
-            self.sampled = SampledHead(self.network.heads[0], recipe.scored, recipe.head_boost)
+            self.sampled = SampledHead(self.network.heads[0], recipe)
         self.replays: dict[bool, Callable[[], None]] = {}
 
-    @contextmanager
-    def seeded(self, *key: int) -> Iterator[None]:
-        """For dropout and the like. The user's own random stream is left as it was."""
+    def seeded(self, *key: int) -> AbstractContextManager[None]:
+        """For dropout, random transforms and the like."""
         seeds = np.random.SeedSequence([self.recipe.spec.seed, *key])
-        with torch.random.fork_rng([self.device] if self.on_gpu else []):
-            torch.manual_seed(seeds.generate_state(1)[0] if key else self.recipe.spec.seed)
-            yield
+        return seeded(
+            int(seeds.generate_state(1)[0]) if key else self.recipe.spec.seed, self.device
+        )
+
+    def given(self, samples: Samples) -> DenseBatch:
+        """What the transform gets, or with none the first layer."""
+        graphs = self.glue.from_samples(samples)
+        return apart(graphs) if self.model.under_bits else graphs
+
+    def inputs(self, transform: Any, trial: Samples) -> Inputs:
+        """Sets the transform up, if there is one."""
+        inputs = Inputs.ids_of(self.recipe.task)
+        if transform:
+            from gnncap.models.transforms.transformer import Transformer  # these import PyG
+
+            function = load_transform(transform)
+            self.glue.transformer = Transformer(function, self.given(trial), self.model.built_in)
+            inputs = Inputs.after(self.glue.transformer)
+        if self.model.built_in:
+            return inputs
+        from gnncap.models.train_graphs import TrainGraphs
+
+        return replace(inputs, train_graphs=TrainGraphs(self.recipe.spec, self.universe, self.glue))
 
     @contextmanager
     def mode(self, training: bool, norms: bool, *key: int) -> Iterator[None]:
@@ -89,23 +113,22 @@ class TorchEngine:
             for module, was_training in before.items():
                 module.training = was_training
 
-    def try_out(self, graphs: DenseBatch, check: bool) -> None:
+    def try_out(self, trial: Samples, inputs: Inputs, check: bool) -> None:
         """Shows a broken model or a wrong output shape at once, and sizes lazy layers."""
+        extras = [*inputs.encodings, *inputs.edge_channels]
         with self.mode(False, False):
-            shown = graphs.halves() if self.model.under_bits else graphs
             for user in self.network.modules() if check else []:
                 if isinstance(user, UserModule):
-                    require_reads_edges(user, shown)
+                    require_sound(user, [self.given(trial[:3]), self.given(trial[3:6])], extras)
         with self.mode(False, False, 0, 0):
-            self.network(graphs)
+            self.network(self.glue.from_samples(trial[:3]))
 
     @cached_property
     def optimiser(self) -> Optimiser:
         body: list[Tensor] = [p for p in self.network.body.parameters() if p.requires_grad]
         require(body, f"{self.model.name} has no parameters to train")
-        return Optimiser(
-            body, [] if self.sampled else [*self.network.heads.parameters()], self.rate
-        )
+        heads: list[Tensor] = [] if self.sampled else [*self.network.heads.parameters()]
+        return Optimiser(body, heads, self.rate, self.recipe.spec.training.weight_decay)
 
     def upload(self, samples: Samples) -> Tensor:
         """One row a sample: its pair, its ids and its targets."""
@@ -128,7 +151,7 @@ class TorchEngine:
 
     def train(self, block: Block) -> float:
         step: Callable[[], None] = self.step
-        if self.on_gpu and self.model.built_in:  # a user's model gets edge lists of varying length
+        if self.on_gpu and not self.model.user_code:  # that gets edge lists of varying length
             step = self.replays.setdefault(block.frozen_norms, Replay(self.step))
         rates = torch.from_numpy(block.rates).to(self.device)
         if block.candidates is not None:
@@ -188,13 +211,12 @@ class TorchEngine:
         return self.recipe.head.classes(best, self.universe.cut)
 
     def traffic(self, samples: Samples) -> Traffic:
-        body, found = self.network.body, None
+        body, found = self.network.body, Probe()
         with self.mode(False, False):
-            if not self.model.built_in:
-                bridgeless = BatchBuilder(self.universe, self.model.anonymous, False, self.device)
-                found = probe(body, self.universe, bridgeless, samples)
-            traffic = body.traffic(self.glue.from_samples(samples), leaking=found == LEAK)
-        return replace(traffic, leak_probe=found)
+            if self.model.user_code:
+                found = probe(body, self.model, self.universe, self.glue, samples)
+            traffic = body.traffic(self.glue.from_samples(samples), found.verdict == LEAK)
+        return replace(traffic, leak_probe=found.verdict, leak_source=found.source)
 
     def parameter_count(self) -> int:
         return sum(parameter.numel() for parameter in self.network.parameters())

@@ -1,16 +1,19 @@
-"""Adam with clipping, and row-wise Adagrad for a sampled head. No step waits for the device."""
+"""AdamW with clipping, and row-wise Adagrad for a sampled head. No step waits for the device."""
 
 import torch
 from torch import Tensor, nn
 from torch.optim.adam import adam
 
-from gnncap.training.recipe import ADAM_EPSILON, BETAS, CLIP_NORM
+from gnncap.training.recipe import ADAM_EPSILON, BETAS, CLIP_NORM, Recipe
 
 
 class Optimiser:
     """torch's functional Adam, since making a `torch.optim.Adam` costs a second of imports."""
 
-    def __init__(self, clipped: list[Tensor], others: list[Tensor], rate: Tensor) -> None:
+    def __init__(
+        self, clipped: list[Tensor], others: list[Tensor], rate: Tensor, decay: float
+    ) -> None:
+        self.decay = decay
         self.clipped, self.parameters, self.rate = clipped, clipped + others, rate
         self.means = [torch.zeros_like(each) for each in self.parameters]
         self.squares = [torch.zeros_like(each) for each in self.parameters]
@@ -40,7 +43,8 @@ class Optimiser:
             beta1=BETAS[0],
             beta2=BETAS[1],
             lr=self.rate,
-            weight_decay=0,
+            weight_decay=self.decay,
+            decoupled_weight_decay=True,
             eps=ADAM_EPSILON,
             maximize=False,
         )
@@ -53,10 +57,11 @@ class Optimiser:
 class SampledHead:
     """Scores only some rows of a linear head, and moves only those."""
 
-    def __init__(self, head: nn.Module, scored: int, boost: float) -> None:
+    def __init__(self, head: nn.Module, recipe: Recipe) -> None:
         self.weight, self.bias = (each.detach() for each in head.parameters())
-        self.boost, self.energy = boost, torch.zeros_like(self.bias)
-        self.places = torch.arange(scored, device=self.bias.device)
+        self.boost, self.decay = recipe.head_boost, recipe.spec.training.weight_decay
+        self.energy = torch.zeros_like(self.bias)
+        self.places = torch.arange(recipe.scored, device=self.bias.device)
         self.candidates = torch.zeros_like(self.places)
         self.slots = torch.zeros_like(self.bias, dtype=torch.long)
 
@@ -68,6 +73,8 @@ class SampledHead:
     @torch.no_grad()
     def step(self, weight: Tensor, bias: Tensor, rate: Tensor) -> None:
         assert weight.grad is not None and bias.grad is not None
+        for whole in (self.weight, self.bias) if self.decay else ():
+            whole.mul_(1 - rate * self.decay)
         self.energy.index_add_(0, self.candidates, weight.grad.square().sum(1) + bias.grad.square())
         rates = rate * self.boost / (self.energy[self.candidates].sqrt() + ADAM_EPSILON)
         self.weight.index_add_(0, self.candidates, weight.grad * rates[:, None], alpha=-1)

@@ -3,19 +3,17 @@
 import inspect
 import textwrap
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar
 
 from tqdm import tqdm
 
 from gnncap._support.errors import require
-from gnncap._support.settings import check, typed
-from gnncap.models.code.given import GivenModel, Model
-from gnncap.spec import KEYWORDS, ModelSpec, RunSpec
-from gnncap.tasks.keywords import Location, task_name
+from gnncap._support.settings import typed
+from gnncap.api.job import Job, folder_path
+from gnncap.models.code.given import GivenModel, GivenTransform, Model
+from gnncap.spec import KEYWORDS, ModelSpec
+from gnncap.tasks.keywords import Location
 from gnncap.training.experiment import conclude, make_engine, prepare, train_run
-from gnncap.training.folder import Folder
-from gnncap.training.identity import Identity
 from gnncap.training.loop import History
 from gnncap.training.record import Record
 from gnncap.training.run import Run
@@ -64,12 +62,9 @@ def train(
     >>> run.capacity, run.test_accuracy > 0.95
     (24, True)
     """
-    given = GivenModel.of(model)
-    recipe, data = prepare(make_spec(task, given, settings))
-    folder = None
-    if out is not None:
-        code = {"model_object": given.fingerprint(), "first_weights": given.first_weights()}
-        folder = Folder(folder_path("out", out), Identity.of(recipe, **code), recipe.spec.model)
+    job = Job.of(task, model, **settings)
+    recipe, data = prepare(job.spec)
+    folder = None if out is None else job.folder(folder_path("out", out), recipe)
     with tqdm(total=recipe.steps, unit="step", disable=not progress, delay=1e-9) as bar:
 
         def report(history: History) -> None:
@@ -78,11 +73,11 @@ def train(
                 bar.set_postfix(shown, refresh=False)
             bar.update(history.steps - bar.n)
 
-        record, engine = train_run(recipe, data, folder, given.factory, report)
-    if engine is None and given.is_built:  # it ends as if it had been trained again
-        engine = make_engine(recipe, data.universe, given.factory)
+        record, engine = train_run(recipe, data, folder, job.objects, report)
+    if engine is None and job.model.is_built:  # it ends as if it had been trained again
+        engine = make_engine(recipe, data.universe, job.objects)
         engine.load_weights(record.weights)
-    return as_run(record, given, engine)
+    return as_run(record, job, engine)
 
 
 @showing_settings
@@ -91,44 +86,36 @@ def evaluate(task: Location, module: Any, **settings: Any) -> Run:
     from gnncap.models.user import clone
 
     require(GivenModel("", module).is_built, "evaluate takes a trained torch module")
-    given = GivenModel.of(clone(module))
-    recipe, data = prepare(make_spec(task, given, settings))
-    engine = make_engine(recipe, data.universe, given.factory)
-    return as_run(conclude(engine, recipe, data, History(status="evaluated")), given, engine)
+    job = Job.of(task, clone(module), **settings)
+    recipe, data = prepare(job.spec)
+    engine = make_engine(recipe, data.universe, job.objects)
+    return as_run(conclude(engine, recipe, data, History(status="evaluated")), job, engine)
 
 
 @typed
-def load_run(path: Location, model: Model | None = None, allow_changed_model: bool = False) -> Run:
-    """Open a stored run. `model` is needed only for one that was given as a Python object.
+def load_run(
+    path: Location,
+    model: Model | None = None,
+    allow_changed_model: bool = False,
+    transform: Model | None = None,
+) -> Run:
+    """Open a stored run. `model` and `transform` are needed only if they were Python objects.
 
-    If your model's code has changed since training, `predict` and `module` refuse to go on,
-    unless `allow_changed_model` is true.
+    If their code has changed since training, `predict` and `module` refuse to go on, unless
+    `allow_changed_model` is true.
     """
-    given = None if model is None else GivenModel.of(model)
-    return Run.load(folder_path("path", path), given=given, allow_changed_model=allow_changed_model)
+    return Run.load(
+        folder_path("path", path),
+        given=None if model is None else GivenModel.of(model),
+        given_transform=GivenTransform.of(transform),
+        allow_changed_model=allow_changed_model,
+    )
 
 
-def make_spec(task: Location, given: GivenModel, settings: dict[str, Any]) -> RunSpec:
-    spec = RunSpec.of(task=task_name(task), model=given.name, **settings)
-    if given.is_built:
-        require(
-            not spec.model.under_bits, "bits need several encoders, so a factory and not a module"
-        )
-        require(
-            {"depth", "width"} <= set(settings),
-            "give the module's depth and width, from which its nominal capacity follows",
-        )
-    return spec
+def as_run(record: Record, job: Job, engine: Any) -> Run:
+    network = None
+    if engine is not None and not record.spec.model.built_in:
+        from gnncap.models.user import clone
 
-
-def folder_path(name: str, path: Location) -> Path:
-    require(check(name, path, str), f"{name} is empty; it must name a folder")
-    return Path(path).expanduser()
-
-
-def as_run(record: Record, given: GivenModel, engine: Any) -> Run:
-    if engine is None or record.spec.model.built_in:
-        return Run(**vars(record), given=given)
-    from gnncap.models.user import clone
-
-    return Run(**vars(record), given=given, network=clone(engine.network))
+        network = clone(engine.network)
+    return Run(**vars(record), given=job.model, given_transform=job.transform, network=network)

@@ -1,0 +1,58 @@
+"""One run as Python's callers ask for it: a spec, and the objects that its names stand for."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from gnncap._support.errors import require
+from gnncap._support.settings import check
+from gnncap.models.code.given import GivenModel, GivenTransform, Model, Objects
+from gnncap.spec import RunSpec
+from gnncap.tasks.keywords import Location, task_name
+from gnncap.training.folder import Folder
+from gnncap.training.identity import Identity
+from gnncap.training.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class Job:
+    spec: RunSpec
+    model: GivenModel
+    transform: GivenTransform
+
+    @classmethod
+    def of(
+        cls, task: Location, model: Model, transform: Model | None = None, **settings: Any
+    ) -> Self:
+        given, changing = GivenModel.of(model), GivenTransform.of(transform)
+        names = {"task": task_name(task), "model": given.name, "transform": changing.name}
+        spec = RunSpec.of(**names, **settings)
+        if given.is_built:
+            require(
+                not spec.model.under_bits,
+                "bits need several encoders, so a factory and not a module",
+            )
+            require(
+                {"depth", "width"} <= set(settings),
+                "give the module's depth and width, from which its nominal capacity follows",
+            )
+        return cls(spec, given, changing)
+
+    @property
+    def objects(self) -> Objects:
+        return Objects(self.model.factory, self.transform.value)
+
+    def digests(self) -> dict[str, str | None]:
+        return {
+            "model_object": self.model.fingerprint(),
+            "first_weights": self.model.first_weights(),
+            "transform_object": self.transform.fingerprint(),
+        }
+
+    def folder(self, path: Path, recipe: Recipe) -> Folder:
+        return Folder(path, Identity.of(recipe, **self.digests()), self.spec.model)
+
+
+def folder_path(name: str, path: Location) -> Path:
+    require(check(name, path, str), f"{name} is empty; it must name a folder")
+    return Path(path).expanduser()

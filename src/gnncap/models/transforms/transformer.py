@@ -1,0 +1,123 @@
+"""Applies a transform to each graph: once if it is fixed, and at every use if it is random."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch_geometric.data import Data
+
+from gnncap._support.errors import InputError, require
+from gnncap.models.batch import DenseBatch
+from gnncap.models.code.transform import Transform
+from gnncap.models.seeding import seeded
+from gnncap.models.transforms.batch import ADDED, TransformedBatch, arcs_of
+from gnncap.models.transforms.packing import Unpacked, packing_for
+from gnncap.tasks.pyg import graph_data
+
+KEPT_BYTES = 2 * 2**30  # graphs past this are transformed again at each use
+NUMBER = "gnncap_node"  # counts the task's nodes from 1, to see what the transform did to them
+OURS = ("x", "side", "bridge_mask")
+OF_EDGES = ("edge", "adj")  # how the names of their attributes start
+
+
+class Transformer:
+    def __init__(self, transform: Transform, probe: DenseBatch, joins_encodings: bool) -> None:
+        """`probe` has some of the graphs that are to come. With `joins_encodings`, the node
+        attributes that the transform adds become further channels of a batch's `x`."""
+        self.transform, self.probe = transform, probe
+        self.examples, again = (self.applied(probe, seed) for seed in (0, 1))
+        self.random = {
+            key
+            for one, other in zip(self.examples, again, strict=True)
+            for key in {*one.keys(), *other.keys()}
+            if not equal(one.get(key), other.get(key))
+        }
+        self.encodings = encodings_of(self.examples)
+        self.joined = list(self.encodings) if joins_encodings else []
+        self.packing = Unpacked() if self.random else packing_for(self.examples)
+        self.kept: dict[bytes, Any] = {}
+        self.room = 0 if self.random else KEPT_BYTES
+
+    def __call__(self, graphs: DenseBatch) -> TransformedBatch:
+        adjacency, x, side = on_host(graphs)
+        # The ids are the nodes' order, so the edges and the first node's side tell all.
+        bits = np.packbits(np.hstack([adjacency.reshape(len(x), -1), side[:, :1] > 0]), axis=1)
+        packed = []
+        for index, key in enumerate(bits.view(f"V{bits.shape[1]}")[:, 0].tolist()):
+            entry = self.kept.get(key)
+            if entry is None:
+                graph = self.apply(graph_data(adjacency[index], x[index], side[index]))
+                entry, size = self.packing.pack(graph)
+                if size <= self.room:
+                    self.kept[key], self.room = entry, self.room - size
+            packed.append(entry)
+        batch = self.packing.batch(packed)
+        return TransformedBatch.of(batch.to(graphs.x.device), graphs, self.joined)
+
+    def applied(self, graphs: DenseBatch, seed: int) -> list[Data]:
+        """Each graph from its own random numbers, whatever the others draw."""
+        results = []
+        for index, parts in enumerate(zip(*on_host(graphs), strict=True)):
+            with seeded(2 * index + seed):
+                results.append(self.apply(graph_data(*parts)))
+        return results
+
+    def apply(self, graph: Data) -> Data:
+        """The transform, with `side` and `bridge_mask` brought up to date."""
+        side = graph.side.clone()
+        numbers = torch.arange(1, len(side) + 1)
+        graph[NUMBER] = numbers.clone()
+        with torch.no_grad():
+            graph = self.transform(graph)
+        if not (isinstance(graph, Data) and isinstance(graph.get("x"), Tensor)):
+            raise InputError(f"the transform must return a PyG Data with x, got {graph!r}")
+        added, found = len(graph.x) - len(side), graph.pop(NUMBER, numbers)
+        require(
+            added >= 0 and torch.equal(found[: len(side)], numbers),
+            "the transform must keep the task's nodes, first and in their order; it may add more",
+        )
+        graph.pop("num_nodes", None)
+        graph.side = torch.cat([side, side.new_full((added,), ADDED)]) if added else side
+        try:
+            ends = graph.side[arcs_of(graph)]
+        except IndexError:
+            raise InputError("the transform gave an edge to a node that has no row in x") from None
+        if "edge_index" in graph:
+            graph.bridge_mask = ends[0] + ends[1] == 1
+        else:
+            graph.pop("bridge_mask", None)
+        return graph
+
+
+def on_host(graphs: DenseBatch) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    parts = graphs.adjacency.bool(), graphs.x.float(), graphs.side
+    adjacency, x, side = (part.cpu().numpy() for part in parts)
+    return adjacency, x, side
+
+
+def encodings_of(examples: list[Data]) -> dict[str, int]:
+    """The channels of each further attribute that has one row a node."""
+
+    def by_node(graph: Data, key: str) -> bool:
+        value = graph.get(key)
+        dense = isinstance(value, Tensor) and value.layout == torch.strided
+        return dense and value.shape[:1] == graph.x.shape[:1] and graph.__cat_dim__(key, value) == 0
+
+    keys = (key for key, _ in examples[0] if key not in OURS)
+    return {
+        key: examples[0][key][0].numel()
+        for key in keys
+        if not key.startswith(OF_EDGES) and all(by_node(graph, key) for graph in examples)
+    }
+
+
+def equal(one: Any, other: Any, tolerance: float = 0) -> bool:
+    if isinstance(one, Tensor) and isinstance(other, Tensor):
+        one, other = one.to_dense().double(), other.to_dense().double()
+        return one.shape == other.shape and one.allclose(other, tolerance, tolerance, True)
+    if isinstance(one, dict) and isinstance(other, dict):
+        one, other = list(one.items()), list(other.items())
+    if isinstance(one, list | tuple) and isinstance(other, list | tuple):
+        return len(one) == len(other) and all(map(equal, one, other, [tolerance] * len(one)))
+    return bool(np.array_equal(one, other))

@@ -1,0 +1,99 @@
+"""A comparison's table as a figure."""
+
+from itertools import cycle
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import PercentFormatter
+
+from gnncap._support.errors import require
+from gnncap._support.files import atomic
+from gnncap.report.style import notice, panels, use_style, wrapped
+from gnncap.spec import KEYWORDS
+from gnncap.tasks.keywords import Location
+
+MARKERS = "osD^vP*X"
+CEILING: dict[str, Any] = {"marker": "_", "ms": 12, "ls": "none"}
+GUESS: dict[str, Any] = {"color": "0.5", "ls": ":", "lw": 1}
+
+
+def plot_comparison(table: pd.DataFrame, file: Location | None = None) -> Figure:
+    """Draw the table of `compare`, and save it if a `file` such as "compare.png" is given."""
+    needed = {"task", "model", "parameters", "test_accuracy", "test_accuracy_sd"}
+    require(needed <= set(table) and len(table), "plot_comparison takes the table of compare")
+    with mpl.rc_context():
+        use_style()
+        drawn = figure(table)
+        if file is not None:
+            kind = Path(file).suffix[1:].lower()
+            known = drawn.canvas.get_supported_filetypes()
+            require(kind in known, f"{file}: the name must end in one of {', '.join(known)}")
+            with atomic(Path(file).expanduser()) as saved:
+                drawn.savefig(saved, format=kind, dpi=170)
+    return drawn
+
+
+def figure(table: pd.DataFrame) -> Figure:
+    """Accuracy by the one setting that varies, by parameters if several do, or else by model."""
+    if table.empty:
+        return notice("To compare models, list several under models, or give one a label.")
+    settings = [key for key in table if key in KEYWORDS.keys() - {"task", "model", "learning_rate"}]
+    each_line = table.groupby(["task", "model"])
+    varied = [key for key in settings if each_line[key].nunique(dropna=False).max() > 1]
+    axis = "parameters" if len(varied) > 1 else varied[0] if varied else "model"
+    labels, tasks = table.model.unique(), list(table.groupby("task", sort=False))
+    colours = sns.color_palette("colorblind" if len(labels) <= 10 else "husl", len(labels))
+    looks = {
+        label: {"color": colour, "marker": marker, "ms": 5}
+        for label, colour, marker in zip(labels, colours, cycle(MARKERS), strict=False)
+    }
+    drawn, all_axes = panels(len(tasks), 4, 3.4, 3 + 0.06 * len(labels))
+    for axes, (task, own) in zip(all_axes, tasks, strict=True):
+        draw_task(axes, own, axis, looks)
+        axes.set(title=wrapped(str(task), 3), ylabel="Test accuracy: mean ± sd", ylim=(-0.02, 1.04))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+
+    legend = [] if axis == "model" else [(wrapped(it, 2.2), looks[it]) for it in labels]
+    for column, name, look in (
+        ("ceiling", "Ceiling", CEILING),
+        ("constant_guess", "Constant guess", GUESS),
+    ):
+        if column in table and table[column].notna().any():
+            legend.append((name, {"color": "0.2"} | look))
+    if legend:
+        handles, names = [Line2D([], [], **look) for _, look in legend], [it for it, _ in legend]
+        columns = int(drawn.get_figwidth() // 1.8)
+        drawn.legend(handles, names, loc="outside lower center", ncols=columns, frameon=False)
+    return drawn
+
+
+def draw_task(axes: Axes, table: pd.DataFrame, axis: str, looks: dict[str, dict[str, Any]]) -> None:
+    if pd.api.types.is_numeric_dtype(table[axis]):
+        table = table.sort_values(axis, kind="stable")
+    if axis == "parameters":
+        axes.set_xscale("log")
+        places = table.parameters.to_numpy(float)
+    else:
+        codes, values = table[axis].map(str).factorize()
+        axes.set_xticks(range(len(values)), [wrapped(it, 4 / len(values)) for it in values])
+        axes.set_xlim(-0.5, len(values) - 0.5)
+        if axis == "model" and len(values) > 4:
+            axes.set_xticklabels(values, rotation=30, ha="right")
+        shifts = dict(zip(looks, np.linspace(-0.2, 0.2, len(looks) + 2)[1:], strict=False))
+        places = codes + (axis != "model") * table.model.map(shifts).to_numpy(float)
+    for label, own in table.assign(place=places).groupby("model", sort=False):
+        look, line = looks[str(label)], "none" if axis == "parameters" else "-"
+        spread = own.test_accuracy_sd.fillna(0)
+        axes.errorbar(own.place, own.test_accuracy, spread, ls=line, lw=1, capsize=2, **look)
+        if "ceiling" in own:
+            axes.plot(own.place, own.ceiling, color=look["color"], **CEILING)
+    if "constant_guess" in table:
+        axes.axhline(table.constant_guess.mean(), **GUESS)
+    axes.set_xlabel("" if axis == "model" else axis.replace("_", " ").capitalize())

@@ -1,0 +1,16 @@
+"""The runs of a fair comparison: every model gets the same rates to choose from."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from gnncap.spec import RunSpec
+
+RATES = (0.002, 0.006, 0.02)
+
+
+def at_rates(
+    spec: RunSpec, label: str, rates: Iterable[float]
+) -> Iterator[tuple[RunSpec, dict[str, Any]]]:
+    """Each run, with the columns that `report.comparison` reads beside its result."""
+    for rate in rates:
+        yield spec.with_training(learning_rate=rate), {"label": label, "learning_rate": rate}
