@@ -10,6 +10,7 @@ from user_models import Small
 import gnncap
 from gnncap.report.comparison.table import comparison_table
 from gnncap.report.tables import read_table, write_table
+from gnncap.training.record import COLUMNS
 
 QUICK = {"depth": 2, "width": 4, "steps": 10, "min_graphs": 400, "progress": False}
 
@@ -49,9 +50,13 @@ def test_the_rate_is_chosen_on_validation_data():
         (0.3, 1.0, 1.0, "completed"),
         (0.3, None, None, "diverged"),
     ]
-    runs = pd.DataFrame(rows, columns=["learning_rate", "validation_accuracy", "test_accuracy", "status"])
-    same = "task label depth width parameters ceiling constant_guess capacity train_seconds graphs_seen leak_source"
-    (row,) = comparison_table(runs.assign(**dict.fromkeys(same.split(), 1))).itertuples()
+    runs = pd.DataFrame(
+        rows, columns=["learning_rate", "validation_accuracy", "test_accuracy", "status"]
+    )
+    same = [*COLUMNS, "label"]
+    (row,) = comparison_table(
+        runs.assign(**{key: 1 for key in same if key not in runs})
+    ).itertuples()
     assert (row.learning_rate, row.seeds, row.test_accuracy) == (0.1, 2, pytest.approx(0.3))
 
 
@@ -61,7 +66,9 @@ def test_out_keeps_every_run_and_trains_only_what_is_new(tmp_path):
 
     def compare(flaw, seeds):
         models = {"a": factory(None), "b": factory(flaw)}
-        return gnncap.compare("graph6", models, seeds=seeds, learning_rate=0.01, out=tmp_path, **QUICK)
+        return gnncap.compare(
+            "graph6", models, seeds=seeds, learning_rate=0.01, out=tmp_path, **QUICK
+        )
 
     first, before = compare("graph_norm", [0]), records(tmp_path)
     assert len(before) == 2

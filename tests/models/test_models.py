@@ -87,7 +87,7 @@ def test_the_head_can_see_every_layers_state(readout):
     graphs, (head,) = GLUE.from_samples(SAMPLES), network.heads
     first = network.body.layers[0](network.body.embedding(graphs.x), graphs)
     second = network.body.layers[1](first, graphs)
-    states = torch.cat([first, second, network.body.layers[2](second, adjacency)], dim=2)
+    states = torch.cat([first, second, network.body.layers[2](second, graphs)], dim=2)
     assert head.in_features == 4 + 4 + 2
     expected = head(states.sum(dim=1) if readout == "sum" else states)
     torch.testing.assert_close(network(graphs), [expected])

@@ -125,7 +125,9 @@ def test_cuts_agree_with_networkx(transform):
     for graph, cuts in zip(shown.pyg.to_data_list(), shown.cuts(), strict=True):
         network = nx.DiGraph()
         for arc in to_networkx(graph, to_multi=True).edges():
-            network.add_edge(*arc, capacity=network.get_edge_data(*arc, {"capacity": 0})["capacity"] + 1)
+            network.add_edge(
+                *arc, capacity=network.get_edge_data(*arc, {"capacity": 0})["capacity"] + 1
+            )
         for node in range(8):
             network.add_edges_from([("AB"[node // 4], node), (node, "ab"[node // 4])])
         assert cuts.tolist() == [nx.minimum_cut_value(network, *ends) for ends in ("Ab", "Ba")]
@@ -182,7 +184,10 @@ def test_what_a_transform_carries_across_is_named(transform, source):
 @pytest.mark.parametrize("readout", ["sum", "node"])
 def test_the_probe_tells_the_model_from_the_transform(model, transform, source, readout):
     run = gnncap.train("graph8", model, transform=transform, readout=readout, **QUICK)
-    assert (run.leak_probe, run.leak_source) == ("leak found" if source else "no leak found", source)
+    assert (run.leak_probe, run.leak_source) == (
+        "leak found" if source else "no leak found",
+        source,
+    )
 
 
 @pytest.mark.parametrize("model", ["gin", GraphTransformer])
@@ -241,7 +246,11 @@ def test_a_factory_gets_what_it_asks_for(caplog):
     with caplog.at_level(logging.WARNING):
         gnncap.train("graph8", factory, transform=transform, **QUICK)
     assert "never reads batch.random_walk_pe" in caplog.text
-    assert (seen["in_channels"], seen["edge_dim"], seen["encodings"]) == (13, 1, {"random_walk_pe": 3})
+    assert (seen["in_channels"], seen["edge_dim"], seen["encodings"]) == (
+        13,
+        1,
+        {"random_walk_pe": 3},
+    )
     expected = gnncap.TaskDataset("graph8", transform=transform, min_graphs=300)
     assert len(seen["graphs"]) == len(expected)
     for key, value in expected[5:][2]:

@@ -129,7 +129,11 @@ def test_the_probe_finds_leaks_and_the_wrapper_closes_them(flaw, alone, wrapped)
 @pytest.mark.parametrize(
     ("model", "settings", "cause"),
     [
-        (Small, {"readout": "majority", "options": {"per_node": False}}, r"one row a node.*expected shape \(18, 3\).*got \(3, 3\)"),
+        (
+            Small,
+            {"readout": "majority", "options": {"per_node": False}},
+            r"one row a node.*expected shape \(18, 3\).*got \(3, 3\)",
+        ),
         (Small, {"options": {"per_node": True}}, "one row a graph"),
         (Small, {"options": {"heads": 2}}, "unexpected keyword argument 'heads'"),
         (lambda **_: 3, {}, "must return a torch.nn.Module"),

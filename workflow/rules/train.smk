@@ -1,6 +1,6 @@
 import sys
 
-from gnncap.workflow import slurm
+from gnncap.workflow import scheduling, slurm, workers
 from gnncap.workflow.console import Console
 
 console = Console(workflow, plan)
@@ -23,6 +23,10 @@ onstart:
             found = len(usable_gpus())
             if not GPUS_GIVEN:
                 workflow.register_resource("gpu", found)
+    if workflow.local_exec:
+        scheduling.lighten(workflow)
+        if not IN_CONDA:
+            workers.start()
     console.start()
 
 

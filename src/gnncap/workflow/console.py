@@ -8,6 +8,8 @@ import logging
 import sys
 import textwrap
 from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,7 @@ from gnncap.workflow.plan import SUMMARY, Plan, table
 from gnncap.workflow.resources import JOB_SECONDS, likely_seconds
 
 BAR = "{percentage:3.0f}% |{bar:24}| {desc}, {elapsed} so far, about {remaining} left"
+WIDTH = 100
 LINE_SECONDS = 30  # between two lines, where the output is no terminal
 ROUTINE = {LogEvent.JOB_INFO, LogEvent.JOB_STARTED, LogEvent.GROUP_INFO, LogEvent.PROGRESS}
 CHATTER = ("Select jobs", "Execute ", "Activating conda")
@@ -34,7 +37,7 @@ class Lines:
 class Progress(logging.Filter):
     """Turns the messages about single jobs into one bar, on which each job counts by its work."""
 
-    def __init__(self, work: dict[int, float]) -> None:
+    def __init__(self, work: dict[int, int]) -> None:
         super().__init__()
         self.work, self.jobs, self.live = work, len(work), sys.stderr.isatty()
         self.bar = tqdm(
@@ -50,9 +53,11 @@ class Progress(logging.Filter):
     def filter(self, record: logging.LogRecord) -> bool:
         event = getattr(record, "event", None)
         if event == LogEvent.JOB_FINISHED:
-            seconds = self.work.pop(getattr(record, "job_id", -1), 0)
-            self.bar.set_description_str(f"{self.jobs - len(self.work):,} of {self.jobs:,} jobs", False)
-            self.bar.update(min(seconds, self.bar.total - self.bar.n))
+            work = self.work.pop(getattr(record, "job_id", -1), 0)
+            self.bar.set_description_str(
+                f"{self.jobs - len(self.work):,} of {self.jobs:,} jobs", False
+            )
+            self.bar.update(work)
             return False
         if event in ROUTINE or str(record.msg).startswith(CHATTER):
             return False
@@ -72,7 +77,7 @@ class Console:
         screen = next((it for it in handlers if it.name == "DefaultStreamHandler"), None)
         if screen and not (shown.quiet or shown.verbose or shown.printshellcmds):
             jobs = self.workflow.dag.needrun_jobs()
-            self.progress = Progress({job.jobid: self.seconds(job) for job in jobs})
+            self.progress = Progress({job.jobid: round(1000 * self.seconds(job)) for job in jobs})
             screen.addFilter(self.progress)
 
     def seconds(self, job: Any) -> float:
@@ -84,7 +89,9 @@ class Console:
             self.progress.bar.close()
             made = {str(file) for job in self.workflow.dag.jobs for file in job.output}
             lines = [*findings(self.plan, made)] if succeeded else []
-            print("", *lines, f"Each job's log: {self.plan.path('logs')}/", sep="\n", file=sys.stderr)
+            print(
+                "", *lines, f"Each job's log: {self.plan.path('logs')}/", sep="\n", file=sys.stderr
+            )
 
 
 def findings(plan: Plan, made: set[str]) -> Iterator[str]:
@@ -94,19 +101,25 @@ def findings(plan: Plan, made: set[str]) -> Iterator[str]:
         path = plan.path(table(name))
         return list(csv.DictReader(Path(path).read_text().splitlines())) if path in made else []
 
-    if claims := [row for row in rows("claims") if row["verdict"]]:
-        for source, title in (("paper", "The paper's claims"), ("ours", "Our own")):
-            yield f"{title}:"
-            for row in (row for row in claims if row["source"] == source):
-                text = row["claim"] + f" ({row['scope']})" * bool(row["scope"])
-                shaky = "; a seed could flip it" * ("flip" in row["seeds"])
-                yield textwrap.fill(f"  {row['verdict']:<15}{text}{shaky}", 100, subsequent_indent=17 * " ")
+    claims, thresholds = [row for row in rows("claims") if row["verdict"]], rows("thresholds")
+    models = {(row["model"], row["variant"]): "" for row in thresholds}
+    for model in models:
+        own = (row for row in thresholds if (row["model"], row["variant"]) == model)
+        found = ", ".join(f"{row['task']}: {row['capacity_99'] or 'none'}" for row in own)
+        yield f"The smallest capacity with which {' '.join(model).strip()} reaches 99%:"
+        yield textwrap.fill(found, WIDTH, initial_indent="  ", subsequent_indent="  ") + "\n"
+    judged = [row for row in claims if not row["reason"]]
+    for source, group in groupby(
+        sorted(judged, key=itemgetter("source"), reverse=True), itemgetter("source")
+    ):
+        yield "The paper's claims:" if source == "paper" else "Our own claims:"
+        for row in group:
+            text = row["claim"] + f" ({row['scope']})" * bool(row["scope"])
+            text += "; a seed could flip it" * ("flip" in row["seeds"])
+            yield textwrap.fill(f"  {row['verdict']:<15}{text}", WIDTH, subsequent_indent=17 * " ")
         yield ""
-    elif thresholds := rows("thresholds"):
-        yield "The smallest capacity for 99% test accuracy:"
-        for row in thresholds:
-            yield f"  {row['task']:<10}{row['capacity_99'] or 'none':<6}{row['model']} {row['variant']}".rstrip()
-        yield ""
+    if len(judged) < len(claims):
+        yield f"This run cannot decide {len(claims) - len(judged)} of the {len(claims)} claims.\n"
     outputs = {"Measurements": SUMMARY[0], "Figures": "figures/", "Tables": "tables/"}
     for name, place in outputs.items():
         if any(file.startswith(plan.path(place)) for file in made):

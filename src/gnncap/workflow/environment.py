@@ -11,6 +11,7 @@ import time
 from typing import Any
 
 from gnncap._support.compiled import PACKAGE
+from gnncap.workflow.job import WORKERS
 
 CONFIG, FORCED_AT = "GNNCAP_CONFIG", "GNNCAP_FORCED_AT"
 
@@ -21,12 +22,13 @@ def export(config_text: str, in_conda: bool) -> None:
     os.environ["GNNCAP_PYTHONPATH"] = os.pathsep.join(filter(None, searched))
     os.environ["GNNCAP_PYTHON"] = "python" if in_conda else sys.executable
     os.environ[CONFIG] = config_text
+    os.environ.pop(WORKERS, None)  # those of a workflow that started this one
 
 
 def stage(name: str, arguments: str = "") -> str:
     """A rule's shell command, which runs `gnncap.workflow.stages.NAME`."""
     python = 'PYTHONPATH="$GNNCAP_PYTHONPATH" "$GNNCAP_PYTHON"'
-    return f"{python} -m gnncap.workflow.stages {name} {{log:q}} {arguments}"
+    return f"{python} -m gnncap.workflow.job {name} {{log:q}} {arguments}"
 
 
 def inherited_config() -> Any:

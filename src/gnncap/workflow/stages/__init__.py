@@ -1,16 +1,43 @@
-"""One module for each rule, run as `python -m gnncap.workflow.stages NAME LOG ARGUMENTS…`.
+"""One module for each rule, with a function `run` of the rule's files.
 
 A stage's stamp covers exactly the modules that it imports, so keep their imports narrow.
 """
 
 import json
+import os
+import sys
+import traceback
+from importlib import import_module
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
 from gnncap._support.compiled import PACKAGE
-from gnncap._support.errors import require
+from gnncap._support.errors import InputError, require
 from gnncap._support.sources import files_digest
+
+
+def run_stage(stage: str, log: str, *arguments: str) -> str | None:
+    """With all output in the log. If it fails, the last lines of the error."""
+    console = os.dup(2)
+    with Path(log).open("w") as file:
+        redirect(file.fileno())
+    try:
+        import_module(f"gnncap.workflow.stages.{stage}").run(*map(Path, arguments))
+    except Exception as error:
+        message = f"gnncap: {error}" if isinstance(error, InputError) else traceback.format_exc()
+        print(message, file=sys.stderr)
+        return "\n".join(message.splitlines()[-5:])
+    finally:
+        redirect(console)
+        os.close(console)
+    return None
+
+
+def redirect(descriptor: int) -> None:
+    for number, stream in enumerate((sys.stdout, sys.stderr), start=1):
+        stream.flush()
+        os.dup2(descriptor, number)
 
 
 def read_stamp(path: Path) -> dict[str, Any]:

@@ -1,0 +1,83 @@
+"""Processes that run one job after another, so that imports and a GPU's start are paid only once.
+
+A job that finds no idle worker gets a new one, so Snakemake alone decides how many run at once.
+"""
+
+import atexit
+import os
+import select
+import shutil
+import signal
+import socketserver
+import subprocess
+import sys
+import tempfile
+import threading
+from contextlib import suppress
+from typing import Any
+
+from gnncap.workflow.job import DONE, WORKERS
+
+STAYS, LEAVES = b"+", b"-"  # a worker's answer starts with one of these
+IDLE: list[Any] = []
+
+
+def start() -> None:
+    """Take jobs, in the background of this process, at an address that only this user can reach."""
+    folder = tempfile.mkdtemp(prefix="gnncap-", dir="/tmp")  # a socket's path must be short
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    os.environ[WORKERS] = f"{folder}/workers"
+    threading.Thread(target=Server(os.environ[WORKERS], Relay).serve_forever, daemon=True).start()
+
+
+class Server(socketserver.ThreadingUnixStreamServer):
+    daemon_threads, request_queue_size = True, 1024
+
+
+class Relay(socketserver.StreamRequestHandler):
+    """Passes one job to a worker, and the answer back. If either end dies, so does the other."""
+
+    def handle(self) -> None:
+        request = self.rfile.readline()
+        worker = idle_worker()
+        worker.stdin.write(request)
+        ready, _, _ = select.select([worker.stdout, self.connection], [], [])
+        line = worker.stdout.readline() if worker.stdout in ready else b""
+        if line.startswith(STAYS):
+            IDLE.append(worker)
+        else:
+            worker.kill()
+            worker.communicate()
+        died = f"gnncap: the job's process died with status {worker.returncode}"
+        with suppress(OSError):
+            self.wfile.write(bytes.fromhex(line[1:].decode()) if line else died.encode())
+
+
+def idle_worker() -> Any:
+    with suppress(IndexError):
+        while (worker := IDLE.pop()).poll() is not None:
+            pass
+        return worker
+    pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+    return subprocess.Popen([sys.executable, "-m", __name__], env=os.environ | one_thread, **pipes)
+
+
+def work() -> None:
+    """A worker's life. It ends with the workflow, which closes its standard input."""
+    from gnncap.workflow.stages import run_stage
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    with os.fdopen(os.dup(0), "rb") as requests, os.fdopen(os.dup(1), "wb", 0) as answers:
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        for request in requests:
+            error = run_stage(*map(os.fsdecode, bytes.fromhex(request.decode()).split(b"\0")))
+            # Only users' code loads PyG. It may leave anything behind, so no job follows it.
+            fate = LEAVES if error or "torch_geometric" in sys.modules else STAYS
+            answer = error.encode(errors="replace") if error else DONE
+            answers.write(fate + answer.hex().encode() + b"\n")
+    os._exit(0)  # collecting torch's objects would only take time
+
+
+if __name__ == "__main__":
+    work()
