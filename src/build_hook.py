@@ -13,8 +13,11 @@ from setuptools import Distribution, Extension
 PACKAGE = Path("src/gnncap")
 WORKFLOW = ("Snakefile", "config.yaml", "workflow", "envs")
 FLAGS = ["-O3", "-g0", "-fno-math-errno", "-ffp-contract=fast"]
-# The kernels get their register tiles from inlining with constant widths.
-KERNEL_FLAGS = ["-DCYTHON_INLINE=inline __attribute__((always_inline))"]
+# The kernels get their register tiles from inlining with constant sizes, and from unrolling.
+KERNEL_FLAGS = [
+    "-DCYTHON_INLINE=inline __attribute__((always_inline))",
+    "--param=max-completely-peeled-insns=20000",
+]
 # Never -march=native: cluster nodes differ, so each variant is built and one is chosen at import.
 X86_FLAGS = {
     "_avx2": ["-mavx2", "-mfma"],

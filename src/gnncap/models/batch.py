@@ -8,7 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gnncap.graphs.graph_list import adjacency_matrices
+from gnncap.graphs import Rows
+from gnncap.graphs._bits import relabel
+from gnncap.graphs.gluing import glue
 from gnncap.tasks.universe import Samples, Universe
 
 if TYPE_CHECKING:  # PyG takes seconds to import, and only users' code needs it
@@ -71,7 +73,9 @@ class DenseBatch(Graphs):
 
     @cached_property
     def looped(self) -> Tensor:
-        return self.adjacency + torch.eye(self.side.shape[1], device=self.side.device)
+        looped = self.adjacency.clone(memory_format=torch.contiguous_format)
+        looped.diagonal(dim1=1, dim2=2).fill_(1)
+        return looped
 
     def closed_sums(self, messages: Tensor, edge: nn.Module | None = None) -> Tensor:
         return self.looped @ messages
@@ -130,40 +134,41 @@ def pyg_batch(values: dict[str, Tensor], starts: dict[str, Tensor], numbered: li
 
 
 class BatchBuilder:
-    """Holds a task's halves on the device, and glues batches there."""
+    """Turns samples into a few bytes each, and batches of those into tensors, on the device."""
 
     def __init__(
         self, universe: Universe, anonymous: bool, bridge: bool, device: torch.device
     ) -> None:
-        self.half = universe.half_nodes
-        self.bridges = universe.task.bridges if bridge else 0
-        self.halves = torch.from_numpy(adjacency_matrices(universe.halves)).to(device)
+        self.halves, self.nodes = universe.halves, universe.nodes
+        self.marks, self.bridges = universe.task.bridges, universe.task.bridges if bridge else 0
         self.half_arcs = np.bitwise_count(universe.halves).sum(axis=1)
-        node = torch.arange(2 * self.half, device=device)
-        self.x = torch.eye(2 * self.half, device=device)[0 * node if anonymous else node]
-        self.side, self.roots = node // self.half, node[: universe.task.bridges]
-        self.across = self.side[:, None] != self.side
+        self.node = torch.arange(self.nodes, device=device)
+        self.x = torch.eye(self.nodes, device=device)[0 * self.node if anonymous else self.node]
+        self.side = self.node // universe.half_nodes
+        bits = torch.arange(256, device=device)[:, None] >> torch.arange(8, device=device)
+        self.bits = (bits & 1).to(self.x.dtype)  # of each byte
         self.transformer: Transformer | None = None
+
+    def rows(self, samples: Samples) -> Rows:
+        """The graphs as the network is shown them, with each node numbered by its id."""
+        return relabel(glue(self.halves[samples.pairs], self.bridges), samples.ids)
+
+    def codes(self, samples: Samples) -> Tensor:
+        """[samples, nodes, bytes]: a node's place in its half's own order, and its neighbours."""
+        places = np.empty_like(samples.ids)
+        np.put_along_axis(places, samples.ids, np.arange(self.nodes) % (self.nodes // 2), axis=1)
+        neighbours = self.rows(samples)[..., None].view(np.uint8)[..., : (self.nodes + 7) // 8]
+        return torch.from_numpy(np.dstack([places, neighbours])).to(self.x.device)
 
     def arcs(self, pairs: np.ndarray) -> np.ndarray:
         """The directed edges within halves, in each batch of pairs [..., graphs, 2]."""
         return self.half_arcs[pairs].sum(axis=(-2, -1))
 
     def from_samples(self, samples: Samples) -> DenseBatch:
-        pairs, ids = (
-            torch.from_numpy(values).to(self.x.device, torch.long)
-            for values in (samples.pairs, samples.ids)
-        )
-        return self(pairs, ids, int(self.arcs(samples.pairs)))
+        return self(self.codes(samples), int(self.arcs(samples.pairs)))
 
-    def __call__(self, pairs: Tensor, ids: Tensor, arcs: int) -> DenseBatch:
-        graphs, half = len(pairs), self.half
-        own = ids.argsort(dim=1) % half  # for each id, its node in its half's own numbering
-        local = own.view(graphs, 2, half)
-        cells = (pairs[..., None, None] * half + local[..., None]) * half + local[..., None, :]
-        inside = self.halves.take(cells).view(graphs, 2 * half, half).repeat(1, 1, 2)
-        bridges = (own[:, :, None] == own[:, None, :]) & (own < self.bridges)[:, None]
-        adjacency = torch.where(self.across, bridges, inside).to(self.x.dtype)
-        x, side = self.x.expand(graphs, -1, -1), self.side.expand(graphs, -1)
-        endpoints = own[..., None] == self.roots
+    def __call__(self, codes: Tensor, arcs: int) -> DenseBatch:
+        adjacency = torch.embedding(self.bits, codes[..., 1:].int()).flatten(2)[..., : self.nodes]
+        x, side = self.x.expand(len(codes), -1, -1), self.side.expand(len(codes), -1)
+        endpoints = codes[..., :1] == self.node[: self.marks]
         return DenseBatch(x, side, endpoints, adjacency, self.bridges, arcs, self.transformer)

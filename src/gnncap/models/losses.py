@@ -38,7 +38,8 @@ def linear_cross_entropy(
     """The cross-entropy of a linear head, computed in `scratch` [graphs, classes].
 
     Autograd would allocate four arrays of that size in each step, which with many classes costs
-    more than the arithmetic.
+    more than the arithmetic. The value counts no graph for more than 87, where a float32 chance
+    underflows; the gradient is exact even there.
     """
     return LinearCrossEntropy.apply(features, targets, weight, bias, scratch)
 
@@ -53,11 +54,14 @@ class LinearCrossEntropy(torch.autograd.Function):
         bias: Tensor,
         scratch: Tensor,
     ) -> Tensor:
-        torch.addmm(bias, features, weight.T, out=scratch)
-        chosen = torch.log_softmax(scratch, 1, out=scratch).gather(1, targets[:, None])
-        slopes = scratch.exp_().scatter_(1, targets[:, None], chosen.expm1())
-        context.gradients = slopes @ weight, (features.T @ slopes).T, slopes.sum(dim=0)
-        return -chosen.mean()
+        # The bias is the weight of one more feature, which saves two passes over the scores.
+        extended, chosen = torch.nn.functional.pad(features, (0, 1), value=1), targets[:, None]
+        torch.mm(extended, torch.cat([weight, bias[:, None]], dim=1).T, out=scratch)
+        chances = torch.softmax(scratch, 1, out=scratch).gather(1, chosen)
+        slopes = scratch.scatter_(1, chosen, chances - 1)
+        both = extended.T @ slopes
+        context.gradients = slopes @ weight, both[:-1].T, both[-1]
+        return -chances.clamp(min=torch.finfo(chances.dtype).tiny).log().mean()
 
     @staticmethod
     def backward(context: Any, outer: Tensor) -> tuple[Tensor | None, ...]:

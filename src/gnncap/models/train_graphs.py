@@ -7,8 +7,6 @@ import torch
 from torch_geometric.data import Data
 from torch_geometric.data import Dataset as PygDataset
 
-from gnncap.graphs._bits import relabel
-from gnncap.graphs.gluing import glue
 from gnncap.graphs.graph_list import adjacency_matrices
 from gnncap.models.batch import BatchBuilder
 from gnncap.models.channel import faint
@@ -25,7 +23,7 @@ class TrainGraphs(PygDataset):
         super().__init__(transform=builder.transformer and builder.transformer.apply)
         self.spec, self.universe, self.parts = spec, universe, 2 if spec.model.under_bits else 1
         self.x = (faint(builder.x) if spec.model.under_bits else builder.x).cpu().numpy()
-        self.side = builder.side.cpu().numpy()
+        self.builder, self.side = builder, builder.side.cpu().numpy()
 
     @cached_property
     def samples(self) -> Samples:
@@ -33,8 +31,7 @@ class TrainGraphs(PygDataset):
 
     @cached_property
     def rows(self) -> np.ndarray:
-        halves = self.universe.halves[self.samples.pairs]
-        return relabel(glue(halves, self.spec.bridges), self.samples.ids)
+        return self.builder.rows(self.samples)
 
     def len(self) -> int:
         return self.parts * len(self.samples)

@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
+import networkx as nx
 import numpy as np
 import pytest
 import torch
-from helpers import prepared
+from helpers import graph6, prepared
 
 from gnncap.training.blocks import draw_block
 from gnncap.training.engines.native.engine import NativeEngine
@@ -204,7 +205,7 @@ def test_logits_loss_and_every_gradient(case, variant, frozen):
         logits = network(reference.glue.from_samples(batch))
         if not kinks.touched():
             break
-    expected = autograd_loss(logits, native.inputs(batch)[2], step.candidates)
+    expected = autograd_loss(logits, native.recipe.head.targets(batch, native.cut), step.candidates)
     expected.backward()
 
     loss = native.train(replace(step, rates=0 * step.rates))
@@ -215,6 +216,36 @@ def test_logits_loss_and_every_gradient(case, variant, frozen):
     assert set(ours) == set(theirs)
     for part in ("body.", "heads."):
         assert_close(ours, {name: theirs[name] for name in theirs if name.startswith(part)})
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize("case", ["width 3", "sampled softmax"])
+def test_scores_so_far_apart_that_their_exponentials_overflow(case, variant):
+    native, reference, data, block = engines(case, variant)
+    native.views()["heads.0.weight"][:] *= 200
+    reference.load_weights(native.weights())
+    step = single_step(block, 0)
+    batch = data.train[step.order[0]]
+    logits = reference.network(reference.glue.from_samples(batch))
+    expected = autograd_loss(logits, batch.labels[:, None], step.candidates)
+    expected.backward()
+    assert expected > 100
+    assert native.train(replace(step, rates=0 * step.rates)) == pytest.approx(expected.item(), 1e-5)
+    theirs = {name: it.grad for name, it in reference.network.heads.named_parameters("heads")}
+    assert_close(native_gradients(native, step), theirs)
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize("half", [1, 2, 13, 14, 32])
+def test_halves_of_every_size(half, variant, tmp_path):
+    shapes = [nx.path_graph(half), nx.complete_graph(half), nx.wheel_graph(half)]
+    (tmp_path / "halves.g6").write_bytes(graph6(shapes))
+    recipe, data = prepared(str(tmp_path / "halves.g6"), depth=2, width=3, min_graphs=400)
+    native = NativeEngine(recipe, data.universe, variant)
+    reference = TorchEngine(recipe, data.universe)
+    native.predict(data.test)
+    logits = reference.network.eval()(reference.glue.from_samples(data.test))
+    assert_close(native_logits(native, len(data.test)), dict(enumerate(logits)))
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])

@@ -18,6 +18,7 @@ from gnncap.training.engines.native.kernels import VARIANTS, kernel_class
 from gnncap.training.recipe import ADAM_EPSILON, BETAS, CLIP_NORM, Recipe
 
 NEVER = -1e30  # the bias of a padding class
+TARGETS, IDS = 2, 4  # where they start in a record
 
 
 @dataclass(frozen=True)
@@ -26,24 +27,15 @@ class Wiring:
 
     half: int
     bridges: int
-    starts: NDArray[np.int32]
-    neighbours: NDArray[np.int32]
-    links: NDArray[np.int32]
-    link_bits: NDArray[np.uint8]
+    link_bits: NDArray[np.int32]
 
     @classmethod
     def of(cls, halves: Rows, bridges: int) -> "Wiring":
         count, half = halves.shape
-        union = adjacency_matrices(np.bitwise_or.reduce(halves))
-        low, high = np.nonzero(np.triu(union))
-        link = np.zeros((half, half), np.int32)
-        link[low, high] = link[high, low] = np.arange(len(low))
+        high, low = np.tril_indices(half, -1)
         present = np.zeros((count, len(low) // 32 * 32 + 32), np.uint8)
-        present[:, : len(low)] = adjacency_matrices(halves)[:, low, high]
-        node, neighbour = np.nonzero(union)
-        starts = np.searchsorted(node, np.arange(half + 1)).astype(np.int32)
-        bits = np.packbits(present, axis=1, bitorder="little").view("<i4")
-        return cls(half, bridges, starts, neighbour.astype(np.int32), link[node, neighbour], bits)
+        present[:, : len(low)] = adjacency_matrices(halves)[:, high, low]
+        return cls(half, bridges, np.packbits(present, axis=1, bitorder="little").view("<i4"))
 
 
 class NativeEngine:
@@ -70,7 +62,7 @@ class NativeEngine:
             max(recipe.batch_size, 128),  # prediction wants full vectors
             recipe.scored,
         )
-        self.inputs = lru_cache(maxsize=1)(self.kernel_inputs)
+        self.inputs = lru_cache(maxsize=1)(self.records)
         for _, bias in self.heads(self.kernel.parameters):
             bias[recipe.outputs :] = NEVER
         initialise(self.views(), recipe.head.id_noise, recipe.spec.seed, recipe.nodes)
@@ -107,15 +99,18 @@ class NativeEngine:
             views[f"body.layers.{layer}.norm.running_var"] = variance
         return views
 
-    def ids(self, samples: Samples) -> NDArray[np.uint8]:
-        return np.zeros_like(samples.ids) if self.model.anonymous else samples.ids
-
-    def kernel_inputs(self, samples: Samples) -> tuple[NDArray, NDArray, NDArray]:
-        return samples.pairs, self.ids(samples), self.recipe.head.targets(samples, self.cut)
+    def records(self, samples: Samples) -> NDArray[np.int32]:
+        """The samples as kernels/batch.pxi reads them."""
+        records = np.zeros((len(samples), IDS + (self.recipe.nodes + 3) // 4), "<i4")
+        records[:, :TARGETS] = samples.pairs
+        records[:, TARGETS : TARGETS + self.softmaxes] = self.recipe.head.targets(samples, self.cut)
+        if not self.model.anonymous:
+            records[:, IDS:].view(np.uint8)[:, : self.recipe.nodes] = samples.ids
+        return records
 
     def train(self, block: Block) -> float:
         return self.kernel.train(
-            *self.inputs(block.samples),
+            self.inputs(block.samples),
             block.order,
             block.candidates,
             block.rates,
@@ -124,19 +119,16 @@ class NativeEngine:
         )
 
     def calibrate(self, samples: Samples, order: NDArray[np.int32]) -> None:
-        pairs, ids, _ = self.inputs(samples)
         total = np.zeros(self.kernel.statistics.shape)
         for batch in order:
-            self.kernel.measure(pairs, ids, batch)
+            self.kernel.measure(self.inputs(samples), batch)
             total += self.kernel.statistics
-        rows = order.shape[1] * ids.shape[1]
+        rows = order.shape[1] * self.recipe.nodes
         total[:, 1] *= rows / (rows - 1)  # unbiased, as torch stores it
         self.kernel.statistics[:] = total / len(order)
 
     def predict(self, samples: Samples) -> np.ndarray:
-        return self.recipe.head.classes(
-            self.kernel.predict(samples.pairs, self.ids(samples)), self.cut
-        )
+        return self.recipe.head.classes(self.kernel.predict(self.records(samples)), self.cut)
 
     def traffic(self, samples: Samples) -> Traffic:
         return Traffic.of(self.model.architecture().capacity(self.recipe.spec.bridges))

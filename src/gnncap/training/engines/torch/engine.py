@@ -61,8 +61,7 @@ class TorchEngine:
             self.try_out(trial, inputs, check=built is not objects.model)
 
         # What one step reads and writes.
-        columns = self.upload(trial).shape[1]
-        self.batch = torch.zeros(recipe.batch_size, columns, dtype=torch.long, device=self.device)
+        self.codes, self.targets = self.upload(trial[np.zeros(recipe.batch_size, int)])
         self.arcs = 0
         self.rate = torch.zeros((), dtype=torch.float32, device=self.device)
         self.loss = torch.zeros((), device=self.device)
@@ -130,21 +129,23 @@ class TorchEngine:
         heads: list[Tensor] = [] if self.sampled else [*self.network.heads.parameters()]
         return Optimiser(body, heads, self.rate, self.recipe.spec.training.weight_decay)
 
-    def upload(self, samples: Samples) -> Tensor:
-        """One row a sample: its pair, its ids and its targets."""
+    def upload(self, samples: Samples) -> tuple[Tensor, Tensor]:
+        """Their codes and their targets."""
         targets = self.recipe.head.targets(samples, self.universe.cut)
-        return torch.from_numpy(np.hstack([samples.pairs, samples.ids, targets])).to(self.device)
+        return self.glue.codes(samples), torch.from_numpy(targets).to(self.device, torch.long)
 
     def batches(self, samples: Samples, order: NDArray[np.int32]) -> Iterator[None]:
-        """Load one batch after another into `self.batch`."""
-        rows = self.on_device(samples)[torch.from_numpy(order).to(self.device)]
-        for batch, arcs in zip(rows, self.glue.arcs(samples.pairs[order]).tolist(), strict=True):
-            self.batch.copy_(batch)
-            self.arcs = arcs
+        """Load one batch after another into the tensors that a step reads."""
+        codes, targets = self.on_device(samples)
+        arcs = self.glue.arcs(samples.pairs[order]).tolist()
+        for count, picks in zip(arcs, torch.from_numpy(order).to(self.device), strict=True):
+            self.arcs = count
+            torch.index_select(codes, 0, picks, out=self.codes)
+            torch.index_select(targets, 0, picks, out=self.targets)
             yield
 
     def graphs(self) -> DenseBatch:
-        return self.glue(self.batch[:, :2], self.batch[:, 2 : 2 + self.recipe.nodes], self.arcs)
+        return self.glue(self.codes, self.arcs)
 
     def norms(self) -> list[nn.BatchNorm1d]:
         return [module for module in self.network.modules() if isinstance(module, nn.BatchNorm1d)]
@@ -169,8 +170,8 @@ class TorchEngine:
     def step(self) -> None:
         self.optimiser.zero_grad()
         features = self.network.features(self.graphs())
-        targets = self.batch[:, 2 + self.recipe.nodes :]
-        heads: list[list[Tensor]] = [list(head.parameters()) for head in self.network.heads]
+        targets = self.targets
+        heads: list[list[Any]] = [[head.weight, head.bias] for head in self.network.heads]
         if self.sampled:
             heads[0], targets = self.sampled.gather(targets)
         shown, loss = self.objective(features, heads, targets)

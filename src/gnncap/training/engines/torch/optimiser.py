@@ -1,57 +1,61 @@
 """AdamW with clipping, and row-wise Adagrad for a sampled head. No step waits for the device."""
 
+from itertools import chain
+
 import torch
 from torch import Tensor, nn
-from torch.optim.adam import adam
 
 from gnncap.training.recipe import ADAM_EPSILON, BETAS, CLIP_NORM, Recipe
 
 
 class Optimiser:
-    """torch's functional Adam, since making a `torch.optim.Adam` costs a second of imports."""
+    """torch's fused AdamW kernel, called directly. For networks this small, `torch.optim` and
+    `clip_grad_norm_` take longer over their lists than over the arithmetic."""
 
     def __init__(
         self, clipped: list[Tensor], others: list[Tensor], rate: Tensor, decay: float
     ) -> None:
-        self.decay = decay
-        self.clipped, self.parameters, self.rate = clipped, clipped + others, rate
-        self.means = [torch.zeros_like(each) for each in self.parameters]
-        self.squares = [torch.zeros_like(each) for each in self.parameters]
-        self.steps = [torch.zeros_like(rate) for _ in self.parameters]
+        self.groups = [
+            [(each, torch.zeros_like(each), torch.zeros_like(each)) for each in group]
+            for group in (clipped, others)
+        ]
+        self.rate, self.decay, self.steps = rate, decay, torch.zeros_like(rate)
 
     def zero_grad(self) -> None:
-        for parameter in self.parameters:
+        for parameter, _, _ in chain(*self.groups):
             parameter.grad = None
 
     @torch.no_grad()
     def step(self) -> None:
-        nn.utils.clip_grad_norm_(self.clipped, CLIP_NORM, foreach=True)
-        used = [i for i, each in enumerate(self.parameters) if each.grad is not None]
-        parameters, means, squares, steps = (
-            [values[i] for i in used]
-            for values in (self.parameters, self.means, self.squares, self.steps)
-        )
-        adam(
-            parameters,
-            [each.grad for each in parameters if each.grad is not None],
-            means,
-            squares,
-            [],
-            steps,
-            fused=True,
-            amsgrad=False,
-            beta1=BETAS[0],
-            beta2=BETAS[1],
-            lr=self.rate,
-            weight_decay=self.decay,
-            decoupled_weight_decay=True,
-            eps=ADAM_EPSILON,
-            maximize=False,
-        )
+        self.steps += 1
+        for group, clips in zip(self.groups, (True, False), strict=True):
+            if not (used := [(*it, it[0].grad) for it in group if it[0].grad is not None]):
+                continue
+            parameters, means, squares, gradients = zip(*used, strict=True)
+            excess = None
+            if clips:
+                norm = torch._utils._flatten_dense_tensors(gradients).norm()
+                excess = ((norm + 1e-6) / CLIP_NORM).clamp(min=1).float()
+            torch._fused_adamw_(
+                parameters,
+                gradients,
+                means,
+                squares,
+                [],
+                [self.steps] * len(used),
+                lr=self.rate,
+                beta1=BETAS[0],
+                beta2=BETAS[1],
+                weight_decay=self.decay,
+                eps=ADAM_EPSILON,
+                amsgrad=False,
+                maximize=False,
+                grad_scale=excess,
+            )
 
     def state(self) -> dict[str, Tensor]:
-        kinds = {"mean": self.means, "square": self.squares, "step": self.steps}
-        return {f"{i}.{kind}": it for kind, values in kinds.items() for i, it in enumerate(values)}
+        moments = (moment for _, *both in chain(*self.groups) for moment in both)
+        return {"steps": self.steps} | {str(index): it for index, it in enumerate(moments)}
 
 
 class SampledHead:

@@ -36,9 +36,7 @@ class Kernel:
 
     def train(
         self,
-        pairs: Ints,
-        ids: NDArray[np.uint8],
-        labels: Ints,
+        records: Ints,
         order: Ints,
         candidates: Ints | None,
         rates: Floats,
@@ -50,7 +48,7 @@ class Kernel:
         Batch norm uses each batch's own statistics, or else the frozen ones in `statistics`.
         """
 
-    def measure(self, pairs: Ints, ids: NDArray[np.uint8], order: Ints) -> None:
+    def measure(self, records: Ints, order: Ints) -> None:
         """Set `statistics` to those of one batch."""
 
-    def predict(self, pairs: Ints, ids: NDArray[np.uint8]) -> Ints: ...
+    def predict(self, records: Ints) -> Ints: ...

@@ -3,13 +3,27 @@
 # same.
 
 cdef struct Samples:
-    const int* pairs  # [sample, side]: each half's class
-    const uint8_t* ids  # [sample, side, node]
+    # One record for each, so that it takes one fetch from memory: [sample, word].
+    const int* records
+    Py_ssize_t words
+
+cdef enum:  # where a record has what
+    PAIR = 0  # [side]: each half's class
+    TARGETS = 2  # [softmax]
+    IDS = 4  # [side, node], as bytes
+
+
+cdef inline Py_ssize_t links_in(Py_ssize_t nodes) noexcept nogil:
+    return nodes * (nodes - 1) // 2
+
+
+cdef inline Py_ssize_t id_words(const Net* net) noexcept nogil:
+    return (net.rows + 3) // 4
 
 
 cdef inline vec* linked_at(const Net* net, int block) noexcept nogil:
-    """linked[block]: [link, side]"""
-    return &net.batch.linked[<int64_t> block * net.wiring.link_count * 2]
+    """linked[block]: [side, link]"""
+    return &net.batch.linked[block * 2 * links_in(net.wiring.half)]
 
 
 cdef inline ivec* ids_at(const Net* net, int block) noexcept nogil:
@@ -19,66 +33,61 @@ cdef inline ivec* ids_at(const Net* net, int block) noexcept nogil:
 
 cdef inline int* targets_at(const Net* net, int softmax) noexcept nogil:
     """targets[softmax]: [graph]"""
-    return &net.batch.targets[softmax * net.batch.size]
+    return integer_lanes(&net.batch.targets[softmax * net.batch.blocks])
 
 
-cdef void load_nodes(const Net* net, Samples samples, const int* order, int block) noexcept nogil:
-    """ids[block] = samples.ids[order]; link_bits = wiring.link_bits[samples.pairs[order]]
-
-    Writes `valid` too. Lanes past the batch's end repeat its first graph, to stay finite.
-    """
-    cdef Py_ssize_t half = net.wiring.half, words = net.wiring.link_words, side, node, word
-    cdef ivec* ids = ids_at(net, block)
-    cdef ivec* link_bits = net.batch.link_bits
-    cdef const uint8_t* own_ids
-    cdef const int* own_bits
-    cdef int64_t sample
-    cdef int lane, graph
-    for lane in range(LANES):
-        graph = block * LANES + lane
-        lanes(net.batch.valid)[graph] = graph < net.batch.size
-        sample = order[graph if graph < net.batch.size else 0]
-        for side in range(2):
-            own_ids = &samples.ids[(2 * sample + side) * half]
-            own_bits = &net.wiring.link_bits[samples.pairs[2 * sample + side] * words]
-            for node in range(half):
-                integer_lanes(&ids[2 * node + side])[lane] = own_ids[node]
-            for word in range(words):
-                integer_lanes(&link_bits[2 * word + side])[lane] = own_bits[word]
+cdef inline void unpack_ids(const Net* net, int block, const int* records, ivec at) noexcept nogil:
+    """[word] -> [row]:  ids[block] = records[at, IDS:].view(torch.uint8)"""
+    cdef Py_ssize_t half = net.wiring.half, word, byte, place
+    cdef ivec four_ids
+    for word in range(id_words(net)):
+        four_ids = gather(&records[IDS + word], at)
+        for byte in range(min(4, net.rows - 4 * word)):
+            place = 4 * word + byte
+            ids_at(net, block)[2 * place if place < half else 2 * (place - half) + 1] = (
+                (four_ids >> <int> (8 * byte)) & 255)
 
 
-cdef void unpack_links(const Net* net, int block) noexcept nogil:
-    """[link word, side] -> [link, side]:  linked[block] = unpackbits(link_bits).float()"""
-    cdef vec* linked = linked_at(net, block)
-    cdef ivec word
-    cdef int link, side
-    for link in range(net.wiring.link_count):
-        for side in range(2):
-            word = net.batch.link_bits[2 * (link // 32) + side]
-            linked[2 * link + side] = where_equal((word >> (link % 32)) & 1, 1, splat(1))
+cdef inline void unpack_links(const Net* net, int block, int side, ivec halves) noexcept nogil:
+    """[link word] -> [link]:  linked[block, side] = unpackbits(link_bits[halves]).float()"""
+    cdef int links = links_in(net.wiring.half), words = net.wiring.link_words, word, bit
+    cdef vec* linked = &linked_at(net, block)[side * links]
+    cdef ivec bits
+    for word in range(words):
+        bits = gather(&net.wiring.link_bits[word], halves * words)
+        for bit in range(min(32, links - 32 * word)):
+            linked[32 * word + bit] = where_equal(bits & 1, 1, splat(1))
+            bits = bits >> 1
 
 
 cdef void load_graphs(Net* net, Samples samples, const int* order, int count) noexcept nogil:
-    """batch = samples[order[:count]]. Writes all of `batch` but its targets."""
-    cdef int half = net.wiring.half, side, block
-    cdef const uint8_t* first_ids = &samples.ids[<int64_t> order[0] * net.rows]
-    net.batch.size = count
-    net.batch.blocks = blocks_for(count)
-    for side in range(2):
-        net.batch.first_id[side] = first_ids[side * half] // half * half
+    """batch = samples[order[:count]]. Lanes past the end repeat the first graph, to stay finite."""
+    cdef int half = net.wiring.half, side, softmax, block, graph
+    cdef int* starts = integer_lanes(net.batch.starts)
+    cdef ivec at
+    net.batch.size, net.batch.blocks = count, blocks_for(count)
+    for graph in range(count):
+        starts[graph], lanes(net.batch.valid)[graph] = order[graph] * <int> samples.words, 1
+    for graph in range(count, net.batch.blocks * LANES):
+        starts[graph], lanes(net.batch.valid)[graph] = starts[0], 0
     for block in range(net.batch.blocks):
-        load_nodes(net, samples, order, block)
-        unpack_links(net, block)
+        at = net.batch.starts[block]
+        unpack_ids(net, block, samples.records, at)
+        for side in range(2):
+            unpack_links(net, block, side, gather(&samples.records[PAIR + side], at))
+        for softmax in range(net.softmaxes):
+            net.batch.targets[softmax * net.batch.blocks + block] = gather(
+                &samples.records[TARGETS + softmax], at)
+    for side in range(2):
+        net.batch.first_id[side] = integer_lanes(&net.batch.ids[side])[0] // half * half
 
 
-cdef void load_targets(const Net* net, const int* labels, const int* order) noexcept nogil:
-    """[sample, softmax] -> [softmax, graph]:  batch.targets = labels[order].T"""
-    cdef int softmax, graph
-    cdef int* targets
-    for softmax in range(net.softmaxes):
-        targets = targets_at(net, softmax)
-        for graph in range(net.batch.size):
-            targets[graph] = labels[<int64_t> order[graph] * net.softmaxes + softmax]
+cdef inline void expect_graphs(Samples samples, const int* order, int count) noexcept nogil:
+    """Starts fetching the next batch's records from memory."""
+    cdef int graph
+    for graph in range(count):
+        prefetch(&samples.records[order[graph] * samples.words + samples.words - 1])
+        prefetch(&samples.records[order[graph] * samples.words])
 
 
 cdef inline int blocks_for(int graphs) noexcept nogil:

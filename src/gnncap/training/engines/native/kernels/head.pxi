@@ -1,17 +1,11 @@
-# A linear head, one chunk of classes at a time, so that memory does not grow with classes × batch.
-# Here a Tensor's rows are blocks, and `width` counts features.
+# A linear head, a tile of classes at a time. Here a Tensor's rows are blocks, and `width` counts
+# features.
 
 cdef float BELOW_ANY_SCORE = -3e38
 
 cdef struct Head:
     Linear parameters, gradient  # [class, feature] and [class]
     int classes
-
-cdef struct Chunk:
-    int first_class
-    bint kept  # whether its scores last from the forward pass to the backward one
-    Tensor scores  # [block, class]
-    vec* peaks  # [block]: its row of `chunk_peaks`
 
 
 cdef inline Head head_at(const Net* net, int softmax, Width width) noexcept nogil:
@@ -22,75 +16,78 @@ cdef inline Head head_at(const Net* net, int softmax, Width width) noexcept nogi
         classes=net.classes)
 
 
-cdef inline int chunks_for(int classes) noexcept nogil:
-    return (classes + CHUNK - 1) // CHUNK
-
-
-cdef inline Chunk chunk_of(const Net* net, Head head, int index, int kept_chunks) noexcept nogil:
-    """Each of the first `kept_chunks` has a place of its own, and the rest share the next one."""
-    cdef Py_ssize_t blocks = net.batch.blocks, place = min(index, kept_chunks)
-    cdef Width classes = Width(min(<int> CHUNK, head.classes - index * CHUNK), TILE)
-    return Chunk(
-        first_class=index * CHUNK, kept=index < kept_chunks,
-        scores=tensor_at(&net.softmax.scores[place * blocks * CHUNK], blocks, classes),
-        peaks=&net.softmax.chunk_peaks[place * blocks])
-
-
 cdef inline Linear from_class(Linear map, int64_t first_class, Width width) noexcept nogil:
     """weight[first_class:], bias[first_class:]"""
     return Linear(&map.weight[first_class * width.channels], &map.bias[first_class])
 
 
-cdef inline void score(const Net* net, Head head, Width width, Chunk out) noexcept nogil:
-    """[block, feature] -> [block, class]:  out.scores = head(pooled)[:, the chunk's classes]"""
-    cdef Tensor pooled = tensor_at(net.pooled, net.batch.blocks, width)
-    linear(from_class(head.parameters, out.first_class, width), pooled, out.scores)
+cdef inline Tensor blocks_at(const Net* net, vec* buffer, Width width) noexcept nogil:
+    """buffer.view(block, feature)"""
+    return tensor_at(buffer, net.batch.blocks, width)
 
 
-cdef inline void score_backward(const Net* net, Head head, Chunk chunk, Width width) noexcept nogil:
-    """[block, class] -> [block, feature]:  scores.backward(the gradient in `chunk.scores`)
+cdef inline float* of_graph(Tensor tensor, size_t graph, Py_ssize_t column) noexcept nogil:
+    """tensor.view(graph, column)[graph, column]"""
+    return &lanes(&row_of(tensor, graph // LANES)[column])[graph % LANES]
 
-    Writes the chunk's rows of `head.gradient`, and adds to `pooled_gradient`.
+
+cdef inline void score_(
+    Tile* tile, const Net* net, Linear classes, Py_ssize_t pair, Width width
+) noexcept nogil:
+    """[block, feature] -> two blocks of [block, TILE]:  tile = F.linear(pooled, classes[:TILE])"""
+    tile.top, tile.left, tile.columns = 2 * pair, 0, TILE
+    linear_(tile, blocks_at(net, net.pooled, width), classes)
+
+
+cdef inline vec highest(const vec* scores) noexcept nogil:
+    """[TILE] -> one:  scores.max(dim=0)"""
+    cdef vec peak = scores[0]
+    cdef Py_ssize_t column
+    for column in range(1, TILE):
+        peak = larger(peak, scores[column])
+    return peak
+
+
+cdef inline void find_peaks(const Net* net, Head head, Width width) noexcept nogil:
+    """[block, feature] -> [block]:  peaks, classes = head(pooled).max(dim=1)
+
+    Writes `softmax.peaks`, and to `softmax.best_parts` classes // TILE.
     """
-    cdef Tensor gradient = chunk.scores
-    cdef Tensor pooled = tensor_at(net.pooled, net.batch.blocks, width)
-    cdef Tensor pooled_gradient = tensor_at(net.pooled_gradient, net.batch.blocks, width)
-    cdef Tensor weight_by_lane = tensor_at(net.lane_gradient, TILE, width)
-    cdef Tensor bias_by_lane = tensor_at(net.lane_gradient, 1, Width(gradient.columns, TILE))
-    cdef Linear parameters = from_class(head.parameters, chunk.first_class, width)
-    cdef Linear result = from_class(head.gradient, chunk.first_class, width)
-    cdef Py_ssize_t part
-    linear_backward(parameters, gradient, added_to(pooled_gradient))
-    for part in range(gradient.columns // TILE):  # a tile at a time, to stay in the cache
-        weight_backward(part_of(gradient, part), pooled, into(weight_by_lane))
-        sum_lanes(weight_by_lane.values, TILE * width.channels,
-                  from_class(result, part * TILE, width).weight)
-    sum_rows(gradient, into(bias_by_lane))
-    sum_lanes(bias_by_lane.values, gradient.columns, result.bias)
-
-
-cdef inline void update_winners(const Net* net, Chunk chunk, int block) noexcept nogil:
-    """[class] -> one:  peak, winner = scores.max(dim=0), over this chunk and those before it"""
-    cdef const vec* scores = row_of(chunk.scores, block)
-    cdef vec peak = net.softmax.peaks[block], winner = net.softmax.winners[block]
-    cdef int column
-    for column in range(chunk.scores.columns):
-        winner = where_greater(scores[column], peak, splat(chunk.first_class + column), winner)
-        peak = larger(scores[column], peak)
-    net.softmax.peaks[block], net.softmax.winners[block] = peak, winner
+    cdef vec* peaks = net.softmax.peaks
+    cdef vec* best_parts = net.softmax.best_parts
+    cdef Tile tile
+    cdef vec peak
+    cdef Py_ssize_t part, pair, row, block
+    for block in range(net.batch.blocks):
+        peaks[block], best_parts[block] = splat(BELOW_ANY_SCORE), splat(0)
+    for part in range(head.classes // TILE):
+        for pair in range(net.batch.blocks // 2):
+            score_(&tile, net, from_class(head.parameters, part * TILE, width), pair, width)
+            for row in range(2):
+                block, peak = tile.top + row, highest(tile.values[row])
+                best_parts[block] = where_greater(
+                    peak, peaks[block], splat(part), best_parts[block])
+                peaks[block] = larger(peak, peaks[block])
 
 
 cdef inline void best_classes(const Net* net, int softmax, Width width, int* out) noexcept nogil:
-    """[block, feature] -> [graph, softmax]:  out[:, softmax] = head(pooled).argmax(dim=1)"""
+    """[block, feature] -> [graph, softmax]:  out[:, softmax] = head(pooled).argmax(dim=1)
+
+    Only each graph's best tile is searched for the class itself.
+    """
     cdef Head head = head_at(net, softmax, width)
-    cdef Chunk chunk
-    cdef int index, block, graph
-    for block in range(net.batch.blocks):
-        net.softmax.peaks[block], net.softmax.winners[block] = splat(BELOW_ANY_SCORE), splat(0)
-    for index in range(chunks_for(head.classes)):
-        chunk = chunk_of(net, head, index, kept_chunks=0)
-        score(net, head, width, chunk)
-        for block in range(net.batch.blocks):
-            update_winners(net, chunk, block)
+    cdef Tensor pooled = blocks_at(net, net.pooled, width)
+    cdef Linear one
+    cdef float score, peak
+    cdef int graph, first, best, column, feature
+    find_peaks(net, head, width)
     for graph in range(net.batch.size):
-        out[graph * net.softmaxes + softmax] = <int> lanes(net.softmax.winners)[graph]
+        first = TILE * <int> lanes(net.softmax.best_parts)[graph]
+        best, peak = first, BELOW_ANY_SCORE
+        for column in range(TILE):
+            one = from_class(head.parameters, first + column, width)
+            score = one.bias[0]
+            for feature in range(width.channels):
+                score += one.weight[feature] * of_graph(pooled, graph, feature)[0]
+            best, peak = first + column if score > peak else best, max(score, peak)
+        out[graph * net.softmaxes + softmax] = best

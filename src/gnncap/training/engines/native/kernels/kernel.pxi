@@ -5,7 +5,7 @@ import numpy as np
 
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport log, pow, sqrt, sqrtf
-from libc.stdint cimport int64_t, uint8_t
+from libc.stdint cimport int64_t
 from libc.string cimport memcpy, memset
 
 include "vectors.pxi"
@@ -14,6 +14,7 @@ include "tiles.pxi"
 include "linear.pxi"
 include "batch.pxi"
 include "embedding.pxi"
+include "aggregate.pxi"
 include "layer.pxi"
 include "norm.pxi"
 include "body.pxi"
@@ -58,12 +59,8 @@ cdef class Kernel:
         net.constants = constants
         net.wiring = Wiring(
             half=wiring.half,
-            link_count=len(wiring.links) // 2,
             link_words=wiring.link_bits.shape[1],
             bridges=wiring.bridges,
-            starts=<int*> address(wiring.starts),
-            neighbours=<int*> address(wiring.neighbours),
-            links=<int*> address(wiring.links),
             link_bits=<int*> address(wiring.link_bits))
         blocks = blocks_for(batch_size)
         self.allocate_parameters()
@@ -103,9 +100,9 @@ cdef class Kernel:
         cdef Net* net = &self.net
         net.batch.valid = self.vectors(blocks)
         net.batch.ids = <ivec*> self.vectors(blocks * net.rows)
-        net.batch.link_bits = <ivec*> self.vectors(net.wiring.link_words * 2)
-        net.batch.linked = self.vectors(blocks * net.wiring.link_count * 2)
-        net.batch.targets = self.integers(net.softmaxes * blocks * LANES)
+        net.batch.starts = <ivec*> self.vectors(blocks)
+        net.batch.linked = self.vectors(blocks * 2 * links_in(net.wiring.half))
+        net.batch.targets = <ivec*> self.vectors(net.softmaxes * blocks)
 
     cdef allocate_activations(self, blocks):
         cdef Net* net = &self.net
@@ -133,25 +130,24 @@ cdef class Kernel:
     cdef allocate_softmax(self, blocks, chunks):
         cdef Net* net = &self.net
         net.softmax.kept_chunks = min(chunks, KEPT_BYTES // (blocks * CHUNK * sizeof(vec)))
-        places = net.softmax.kept_chunks + 1
-        net.softmax.scores = self.vectors(places * blocks * CHUNK)
-        net.softmax.chunk_peaks = self.vectors(places * blocks)
-        net.softmax.peaks = self.vectors(blocks)
-        net.softmax.denominators = self.vectors(blocks)
-        net.softmax.winners = self.vectors(blocks)
-        net.softmax.first_graph = self.integers(chunks)
-        net.softmax.next_graph = self.integers(blocks * LANES)
+        net.softmax.odds = self.vectors((net.softmax.kept_chunks + 1) * blocks * CHUNK)
+        net.softmax.peaks, net.softmax.best_parts = self.vectors(blocks), self.vectors(blocks)
+        net.softmax.denominators, net.softmax.factors = self.vectors(blocks), self.vectors(blocks)
+        net.softmax.target_scores = self.vectors(blocks)
+        net.softmax.target_weights = self.vectors(blocks * net.features)
+        net.softmax.scaled_pooled = self.vectors(blocks * net.features)
+        net.softmax.binary_pooled = self.vectors(blocks * net.features)
+        net.softmax.pull = self.vectors(blocks * net.features)
         self.energy = self.zeros(net.classes)
         net.sampled.energy = <float*> address(self.energy)
         net.sampled.head = self.floats(linear_size(chunks * CHUNK, net.features))
         net.sampled.slots = self.integers(net.classes)
 
     def train(
-        self, const int[:, ::1] pairs, const uint8_t[:, ::1] ids, const int[:, ::1] labels,
-        const int[:, ::1] order, const int[:, ::1] candidates, const float[::1] rates,
-        int64_t steps_before, bint batch_statistics,
+        self, const int[:, ::1] records, const int[:, ::1] order, const int[:, ::1] candidates,
+        const float[::1] rates, int64_t steps_before, bint batch_statistics,
     ):
-        cdef Samples samples = Samples(&pairs[0, 0], &ids[0, 0])
+        cdef Samples samples = Samples(&records[0, 0], records.shape[1])
         cdef Pooling pooling = Pooling(batch_statistics)
         cdef TrainingHeads heads
         cdef TrainingBody body
@@ -164,23 +160,24 @@ cdef class Kernel:
             if heads.sampled:
                 heads.candidates = Candidates(&candidates[i, 0], candidates.shape[1])
             load_graphs(&self.net, samples, &order[i, 0], order.shape[1])
-            load_targets(&self.net, &labels[0, 0], &order[i, 0])
+            if i + 1 < order.shape[0]:
+                expect_graphs(samples, &order[i + 1, 0], order.shape[1])
             run_(&pooling, &self.net)
             run_(&heads, &self.net)
             run_(&body, &self.net)
             loss += heads.loss
         return loss / order.shape[0]
 
-    def measure(self, const int[:, ::1] pairs, const uint8_t[:, ::1] ids, const int[::1] order):
+    def measure(self, const int[:, ::1] records, const int[::1] order):
         cdef Pooling job = Pooling(batch_statistics=True)
-        load_graphs(&self.net, Samples(&pairs[0, 0], &ids[0, 0]), &order[0], order.shape[0])
+        load_graphs(&self.net, Samples(&records[0, 0], records.shape[1]), &order[0], order.shape[0])
         run_(&job, &self.net)
 
-    def predict(self, const int[:, ::1] pairs, const uint8_t[:, ::1] ids):
-        cdef Samples samples = Samples(&pairs[0, 0], &ids[0, 0])
+    def predict(self, const int[:, ::1] records):
+        cdef Samples samples = Samples(&records[0, 0], records.shape[1])
         cdef Pooling pooling = Pooling(batch_statistics=False)
         cdef Predicting job
-        cdef int count = pairs.shape[0], start = 0
+        cdef int count = records.shape[0], start = 0
         result = np.empty((count, self.net.softmaxes), np.int32)
         cdef int[:, ::1] classes = result
         cdef int[::1] order = np.arange(count, dtype=np.int32)

@@ -1,48 +1,4 @@
-# One block's way through a GIN0 layer, up to its batch norm. A Tile is one node on both sides.
-
-cdef inline void add_bridge_(Tile* tile, Tensor source) noexcept nogil:
-    """tile += source[node].flip(side)"""
-    cdef Py_ssize_t side, column
-    for side in range(2):
-        for column in range(tile.columns):
-            tile.values[side][column] += under(tile, source, 1 - side)[column]
-
-
-cdef inline void add_neighbour_(
-    Tile* tile, Tensor source, Py_ssize_t neighbour, const vec* is_edge
-) noexcept nogil:
-    """tile += is_edge[side] * source[neighbour, side]"""
-    cdef const vec* message = &row_of(source, 2 * neighbour)[tile.left]
-    cdef Py_ssize_t side, column
-    for side in range(2):
-        for column in range(tile.columns):
-            tile.values[side][column] += is_edge[side] * message[side * source.stride + column]
-
-
-cdef inline void aggregate(
-    const Net* net, int block, Tensor source, Destination out
-) noexcept nogil:
-    """[row, channel] -> [row, channel]:  out = source + adjacency @ source
-
-    The adjacency is symmetric, so this is its own backward pass.
-    """
-    cdef const Wiring* wiring = &net.wiring
-    cdef const vec* linked = linked_at(net, block)
-    cdef Tile tile
-    cdef Py_ssize_t node, part, entry, link
-    for node in range(wiring.half):
-        for part in range(source.columns // source.tile):
-            place_(&tile, source, node, part)
-            load_(&tile, source)
-            if out.adds:
-                add_(&tile, out.tensor)
-            if node < wiring.bridges:
-                add_bridge_(&tile, source)
-            for entry in range(wiring.starts[node], wiring.starts[node + 1]):
-                link = wiring.links[entry]
-                add_neighbour_(&tile, source, wiring.neighbours[entry], &linked[2 * link])
-            store(&tile, out.tensor)
-
+# One block's way through a GIN0 layer, up to its batch norm.
 
 cdef inline void layer_forward(const Net* net, int layer, int block, Width width) noexcept nogil:
     """[row, channel] -> [row, channel]:  output = mlp(state + adjacency @ state)

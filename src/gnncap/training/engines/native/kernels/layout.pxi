@@ -4,8 +4,8 @@
 #
 #     state = embedding[ids]                                 embedding.pxi
 #     for each layer:
-#         mixed = state + adjacency @ state                  layer.pxi
-#         hidden = leaky_relu(first_linear(mixed))
+#         mixed = state + adjacency @ state                  aggregate.pxi
+#         hidden = leaky_relu(first_linear(mixed))           layer.pxi
 #         output = leaky_relu(second_linear(hidden))
 #         state = state + batch_norm(output)                 norm.pxi; layer 0 adds no `state`
 #         sums.append(state.sum(dim=row))                    body.pxi
@@ -26,7 +26,7 @@
 #              padding. The whole is padded like a width, and is the `Width` of the heads' kernels.
 #     softmax  One head: the pairs head has one, and the halves head two.
 #     tile     As many channels or classes as stay in registers together; `part` counts tiles.
-#     chunk    CHUNK classes, whose scores stay in the first-level cache together.
+#     chunk    CHUNK classes, whose odds stay in the first-level cache together.
 #
 # Each kernel opens with "input shapes -> output shapes:  the same in torch". `x_gradient` is the
 # loss's gradient for x. Arguments are inputs, except one named `out`, which comes last, and the
@@ -45,23 +45,19 @@ cdef struct Constants:
     float norm_epsilon, beta1, beta2, adam_epsilon, clip_norm, head_boost
 
 cdef struct Wiring:
-    # A link is a pair of nodes that is an edge in some half. Node i's links are entries
-    # starts[i] to starts[i + 1] of `neighbours` and `links`.
-    int half, link_count, link_words
+    # A link is a pair of nodes of one half. That of the nodes j < i has the number links_in(i) + j.
+    int half, link_words
     int bridges  # node i of one side is joined to node i of the other, for every i < bridges
-    const int* starts
-    const int* neighbours
-    const int* links
     const int* link_bits  # [half's class, link word]: a bit for each link that is an edge
 
 cdef struct Batch:
     int size, blocks
     int[2] first_id  # each side's ids lie in [first_id, first_id + half)
+    ivec* starts  # [block]: of each graph's record among the samples
     vec* valid  # [block]: 1, or 0 in the lanes past a ragged end
     ivec* ids  # [block, row]
-    ivec* link_bits  # [link word, side], of the block that is being loaded
-    vec* linked  # [block, link, side]: 1 where the link is an edge, else 0
-    int* targets  # [softmax, graph]
+    vec* linked  # [block, side, link]: 1 where the link is an edge, else 0
+    ivec* targets  # [softmax, block]
 
 cdef struct NormBuffers:
     float* statistics  # [layer, (mean, variance), channel]
@@ -72,14 +68,18 @@ cdef struct NormBuffers:
     float* feedback_offset  # [channel]
 
 cdef struct SoftmaxBuffers:
-    int kept_chunks  # those after them share one more place in `scores` and `chunk_peaks`
-    vec* scores  # [chunk, block, class]
-    vec* chunk_peaks  # [chunk, block]: `peaks` as it stood after each chunk
-    vec* peaks  # [block]: the highest score so far
-    vec* denominators  # [block]: the sum of e^(score - peak) so far
-    vec* winners  # [block]: the class of the peak, in prediction
-    int* first_graph  # [chunk]: see `chain_graphs_by_chunk`
-    int* next_graph  # [graph]
+    # softmax.pxi explains them.
+    int kept_chunks
+    vec* odds  # [chunk, block, class]
+    vec* peaks  # [block]
+    vec* best_parts  # [block]: the tile of classes that has the peak
+    vec* denominators  # [block]
+    vec* factors  # [block]: 1 / (denominator * batch size), and 0 past the batch's end
+    vec* target_scores  # [block]
+    vec* target_weights  # [block, feature]
+    vec* binary_pooled  # [block, feature]: pooled / log(2)
+    vec* scaled_pooled  # [block, feature]: pooled * factors
+    vec* pull  # [block, feature]: odds @ weight
 
 cdef struct SampledBuffers:
     float* head  # a Linear with only the candidates' weights and biases

@@ -24,7 +24,11 @@ cdef inline void linear_(Tile* tile, Tensor source, Linear map) noexcept nogil:
     for row in range(2):
         for output in range(tile.columns):
             tile.values[row][output] = splat(map.bias[tile.left + output])
-    add_product_(tile, source, Matrix(map.weight, output_stride=source.columns, input_stride=1))
+    add_product_(tile, source, weight_of(map, source.columns))
+
+
+cdef inline Matrix weight_of(Linear map, Py_ssize_t inputs) noexcept nogil:
+    return Matrix(map.weight, output_stride=inputs, input_stride=1)
 
 
 cdef inline Matrix transposed(Linear map, Py_ssize_t inputs) noexcept nogil:
@@ -38,17 +42,6 @@ cdef inline vec leaky_relu(vec value, vec slope) noexcept nogil:
 cdef inline vec leaky_relu_backward(vec gradient, vec activation, vec slope) noexcept nogil:
     """The activation has the sign of its input, so the input need not be kept."""
     return where_greater(activation, splat(0), gradient, gradient * slope)
-
-
-cdef inline void linear(Linear map, Tensor source, Tensor out) noexcept nogil:
-    """[row, input] -> [row, output]:  out = F.linear(source, weight, bias)"""
-    cdef Tile tile
-    cdef Py_ssize_t pair, part
-    for pair in range(out.rows // 2):
-        for part in range(out.columns // out.tile):
-            place_(&tile, out, pair, part)
-            linear_(&tile, source, map)
-            store(&tile, out)
 
 
 cdef inline void linear_backward(Linear map, Tensor gradient, Destination out) noexcept nogil:

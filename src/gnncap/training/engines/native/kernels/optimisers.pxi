@@ -56,6 +56,7 @@ cdef inline void adagrad(
     cdef float* energy = net.sampled.energy
     cdef int64_t slot, candidate, channel
     for slot in range(candidates.count):
+        expect_candidate(net, candidates, slot, width)
         candidate = candidates.classes[slot]
         parameters = from_class(whole, candidate, width)
         gradient = from_class(gradients, slot, width)

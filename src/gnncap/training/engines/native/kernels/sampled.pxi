@@ -14,6 +14,17 @@ cdef inline Head sampled_head(const Net* net, Candidates candidates, Width width
         classes=candidates.count)
 
 
+cdef inline void expect_candidate(
+    const Net* net, Candidates candidates, int64_t slot, Width width
+) noexcept nogil:
+    """Starts fetching from memory what a loop over the slots will need a little later."""
+    cdef int64_t candidate = candidates.classes[min(slot + 16, candidates.count - 1)]
+    cdef Linear row = from_class(head_at(net, 0, width).parameters, candidate, width)
+    prefetch(row.weight)
+    prefetch(row.bias)
+    prefetch(&net.sampled.energy[candidate])
+
+
 cdef inline void gather_candidates(
     const Net* net, Candidates candidates, Width width
 ) noexcept nogil:
@@ -26,10 +37,11 @@ cdef inline void gather_candidates(
     cdef int* targets = targets_at(net, 0)
     cdef int64_t slot, graph
     for slot in range(candidates.count):
+        expect_candidate(net, candidates, slot, width)
         source = from_class(whole, candidates.classes[slot], width)
         copy = from_class(gathered, slot, width)
         net.sampled.slots[candidates.classes[slot]] = slot
         memcpy(copy.weight, source.weight, width.channels * sizeof(float))
         copy.bias[0] = source.bias[0]
-    for graph in range(net.batch.size):
+    for graph in range(net.batch.blocks * LANES):
         targets[graph] = net.sampled.slots[targets[graph]]

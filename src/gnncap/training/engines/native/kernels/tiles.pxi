@@ -29,13 +29,6 @@ cdef inline void load_(Tile* tile, Tensor source) noexcept nogil:
             tile.values[row][column] = under(tile, source, row)[column]
 
 
-cdef inline void add_(Tile* tile, Tensor source) noexcept nogil:
-    cdef Py_ssize_t row, column
-    for row in range(2):
-        for column in range(tile.columns):
-            tile.values[row][column] += under(tile, source, row)[column]
-
-
 cdef inline void store(const Tile* tile, Tensor out) noexcept nogil:
     cdef Py_ssize_t row, column
     for row in range(2):

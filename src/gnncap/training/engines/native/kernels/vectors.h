@@ -29,10 +29,12 @@ static inline vec where(ivec mask, vec yes, vec no) {
 }
 static inline vec where_greater(vec a, vec b, vec yes, vec no) { return where(a > b, yes, no); }
 static inline vec where_equal(ivec a, int b, vec yes) { return where(a == b, yes, splat(0)); }
-static inline vec add_pairs(vec a, vec b) { return every_other(a, b, 0) + every_other(a, b, 1); }
-static inline vec add_to_exponent(vec x, vec low_bits) {
-    return (vec)((ivec)x + ((ivec)low_bits << 23));
+static inline ivec gather(const int* values, ivec at) {
+    ivec found;
+    for (int lane = 0; lane < LANES; lane++) found[lane] = values[at[lane]];
+    return found;
 }
+static inline vec add_pairs(vec a, vec b) { return every_other(a, b, 0) + every_other(a, b, 1); }
 
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -40,8 +42,10 @@ static inline vec add_to_exponent(vec x, vec low_bits) {
 #define larger _mm512_max_ps
 #elif LANES == 8
 #define larger _mm256_max_ps
+#define smaller _mm256_min_ps
 #else
 #define larger _mm_max_ps
+#define smaller _mm_min_ps
 #endif
 #define float_mode _mm_getcsr
 #define set_float_mode _mm_setcsr
@@ -49,9 +53,23 @@ static inline vec add_to_exponent(vec x, vec low_bits) {
 #define has_avx512() (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq"))
 #else
 static inline vec larger(vec a, vec b) { return where(a > b, a, b); }
+static inline vec smaller(vec a, vec b) { return where(a < b, a, b); }
 #define float_mode() 0
 #define set_float_mode(mode) (void)(mode)
 #define has_avx2() 0
 #define has_avx512() 0
 #endif
 #define FLUSH_DENORMALS 0x8040
+
+#if LANES == 16
+static inline void split_exponent(vec x, vec* whole, vec* fraction) {
+    *whole = x - (*fraction = _mm512_reduce_ps(x, 0));
+}
+#define add_to_exponent _mm512_scalef_ps
+#else /* adding 1.5 * 2^23 rounds into the low bits */
+static inline void split_exponent(vec x, vec* whole, vec* fraction) {
+    x = smaller(splat(100), larger(splat(-125), x));
+    *fraction = x - ((*whole = x + 12582912.f) - 12582912.f);
+}
+#define add_to_exponent(x, whole) (vec)((ivec)(x) + ((ivec)(whole) << 23))
+#endif

@@ -9,7 +9,10 @@ cdef extern from "vectors.h" nogil:
     vec where_greater(vec a, vec b, vec yes, vec no)  # torch.where(a > b, yes, no)
     vec where_equal(ivec a, int b, vec yes)  # torch.where(a == b, yes, 0)
     vec add_pairs(vec a, vec b)  # torch.cat([a, b]).view(-1, 2).sum(1)
-    vec add_to_exponent(vec x, vec low_bits)  # x * 2 ** (the integer in the low bits)
+    void split_exponent(vec x, vec* whole, vec* fraction)  # x.round(), in some form, and the rest
+    vec add_to_exponent(vec x, vec whole)  # x * 2 ** whole; past a float's range, tiny or huge
+    ivec gather(const int* values, ivec at)  # values[at]
+    void prefetch "__builtin_prefetch" (const void* address)
     unsigned float_mode()
     void set_float_mode(unsigned mode)
     bint has_avx2()
@@ -54,32 +57,24 @@ cdef void sum_lanes(const vec* vectors, int count, float* out) noexcept nogil:
         memcpy(&out[done], &totals, (count - done) * sizeof(float))
 
 
-cdef inline void exponentials_(vec* values, int count, vec peak) noexcept nogil:
-    """[count ≤ TILE]:  values.sub_(peak).exp_(), to about 2 parts in 10^7 near the peak.
+cdef inline vec powers_of_two(const vec* exponents, vec* out) noexcept nogil:
+    """[TILE] -> [TILE], one:  out = exponents.exp2(); return out.sum(dim=0)
 
-    e^x = 2^whole · 2^fraction, with a polynomial for the second factor. Each stage runs over all
-    values, so that their long chains of dependent operations overlap.
+    2^x = 2^whole · 2^fraction, with a polynomial for the second factor that is exact at 0, and
+    right to 3 parts in 10^6. Each stage runs over four values, so that their chains overlap.
     """
-    cdef vec log2_e = splat(1.44269504), least_exponent = splat(-125.0)
-    cdef vec rounder = splat(12582912.0)  # adding 1.5 · 2^23 rounds into the low bits
-    cdef float[6] coefficients = [0.00132647, 0.00967151, 0.05550734, 0.24022242, 0.69314698, 1]
-    cdef vec[TILE] exponent, whole, fraction, series
-    cdef int i, term
-    for i in range(count):
-        exponent[i] = larger(least_exponent, (values[i] - peak) * log2_e)
-    for i in range(count):
-        whole[i] = exponent[i] + rounder
-    for i in range(count):
-        fraction[i] = exponent[i] - (whole[i] - rounder)
-        series[i] = splat(coefficients[0])
-    for term in range(1, 6):
-        for i in range(count):
-            series[i] = series[i] * fraction[i] + splat(coefficients[term])
-    for i in range(count):
-        values[i] = add_to_exponent(series[i], whole[i])
-
-
-cdef inline vec exponential(vec value, vec peak) noexcept nogil:
-    """torch.exp(value - peak)"""
-    exponentials_(&value, 1, peak)
-    return value
+    cdef float[5] coefficients = [0.00958285, 0.05590643, 0.24024099, 0.69312419, 1]
+    cdef vec total = splat(0)
+    cdef vec[4] whole, fraction, series
+    cdef int four, i, term
+    for four in range(TILE // 4):
+        for i in range(4):
+            split_exponent(exponents[4 * four + i], &whole[i], &fraction[i])
+            series[i] = splat(coefficients[0])
+        for term in range(1, 5):
+            for i in range(4):
+                series[i] = series[i] * fraction[i] + splat(coefficients[term])
+        for i in range(4):
+            out[4 * four + i] = series[i] = add_to_exponent(series[i], whole[i])
+        total += (series[0] + series[1]) + (series[2] + series[3])
+    return total
