@@ -5,10 +5,14 @@ from snakemake.utils import min_version
 min_version("9.27")
 
 
-report: "workflow/report/workflow.rst"
-
-
 include: "workflow/rules/config.smk"
+
+
+if not AS_MODULE:
+
+    report: "workflow/report/workflow.rst"
+
+
 include: "workflow/rules/common.smk"
 include: "workflow/rules/stamps.smk"
 include: "workflow/rules/data.smk"
@@ -17,7 +21,7 @@ include: "workflow/rules/report.smk"
 
 
 rule all:
-    default_target: True
+    default_target: not AS_MODULE
     input:
         [plan.paths(plan.targets(study)) for study in plan.in_all()],
         plan.paths(SUMMARY),

@@ -17,7 +17,8 @@ gluing: fixed
 edge_probability: null
 # Edges between the halves, at most one for each node of a half.
 bridges: 1
-# Where to train. Values: cpu, cuda.
+# Where to train. auto takes a GPU if there is one, unless the native engine is faster. Values: cpu,
+# cuda, auto.
 device: cpu
 
 # Each model runs the whole grid. An entry is gin, textbook, module:factory, or a mapping such as

@@ -14,6 +14,7 @@ dependencies:
       - pandas==3.1.2
       - pydantic==2.14.4
       - PyYAML==6.0.5
+      - scipy==1.17.1
       - seaborn==0.13.2
       - torch==2.13.0
       - torch-geometric==2.8.1

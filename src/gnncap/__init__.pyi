@@ -56,7 +56,7 @@ def train(
     full_softmax: bool = False,
     early_stop: bool = True,
     engine: Literal["native", "torch"] | None = None,
-    device: Literal["cpu", "cuda"] = "cpu",
+    device: Literal["cpu", "cuda", "auto"] = "cpu",
     seed: int = 0,
 ) -> Run:
     """Train and evaluate one network.
@@ -99,8 +99,8 @@ def train(
         transform: A PyG transform for every graph, as module:callable; in Python also the
             object.
         options: Further keywords for your factory.
-        model_files: Data files that your model or transform reads. A change to one counts as a
-            change to its code.
+        model_files: Data files that your model or transform reads. They count as part of its
+            code.
         steps: Optimiser steps.
         batch_size: Graphs in one step.
         learning_rate: The peak rate.
@@ -108,7 +108,8 @@ def train(
         full_softmax: Score every class in every step, on large tasks too.
         early_stop: Stop at 100% validation accuracy.
         engine: By default native where it can run, else torch.
-        device: Where to train.
+        device: Where to train. auto takes a GPU if there is one, unless the native engine is
+            faster.
         seed: Seed of the weights and the batches.
     """
 
@@ -146,7 +147,7 @@ def evaluate(
     full_softmax: bool = False,
     early_stop: bool = True,
     engine: Literal["native", "torch"] | None = None,
-    device: Literal["cpu", "cuda"] = "cpu",
+    device: Literal["cpu", "cuda", "auto"] = "cpu",
     seed: int = 0,
 ) -> Run:
     """Evaluate a torch module that you trained yourself, and leave it unchanged.
@@ -181,8 +182,8 @@ def evaluate(
         transform: A PyG transform for every graph, as module:callable; in Python also the
             object.
         options: Further keywords for your factory.
-        model_files: Data files that your model or transform reads. A change to one counts as a
-            change to its code.
+        model_files: Data files that your model or transform reads. They count as part of its
+            code.
         steps: Optimiser steps.
         batch_size: Graphs in one step.
         learning_rate: The peak rate.
@@ -190,6 +191,7 @@ def evaluate(
         full_softmax: Score every class in every step, on large tasks too.
         early_stop: Stop at 100% validation accuracy.
         engine: By default native where it can run, else torch.
-        device: Where to train.
+        device: Where to train. auto takes a GPU if there is one, unless the native engine is
+            faster.
         seed: Seed of the weights and the batches.
     """

@@ -225,7 +225,10 @@ class TrainingSpec:
     engine: Literal["native", "torch"] | None = setting(
         None, "By default native where it can run, else torch."
     )
-    device: Literal["cpu", "cuda"] = setting("cpu", "Where to train.")
+    device: Literal["cpu", "cuda", "auto"] = setting(
+        "cpu",
+        "Where to train. auto takes a GPU if there is one, unless the native engine is faster.",
+    )
 
 
 @dataclass(frozen=True)

@@ -98,7 +98,7 @@ def test_values_as_people_type_them(plan):
         ("depths: [2, 0]", "depths: it must be a list, each entry a whole number from 1"),
         ("widths: [2.5]", "widths: it must be"),
         ("seeds: []", "seeds: it is empty"),
-        ("device: gpu", "device: it must be one of cpu, cuda, got 'gpu'"),
+        ("device: gpu", "device: it must be one of cpu, cuda, auto, got 'gpu'"),
         ("tasks: [tree7]", "tasks: tree7: the node count must be even"),
         ("tasks: [graph40]", "tasks: graph40 has too many halves"),
         ("tasks: [graph16]", "tasks: graph16 needs 61,799,403 outputs"),

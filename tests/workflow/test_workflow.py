@@ -9,6 +9,7 @@ import torch
 from project import TABLE, Project
 
 import gnncap
+from gnncap.report.tables import read_table
 
 
 @pytest.fixture
@@ -25,7 +26,8 @@ def test_everything_from_another_directory(project, tmp_path):
         "ceiling={tasks: [graph6], parts: [exchange]}",
         "results_dir=out put",
     )
-    project.call("publish", *where)
+    output = project.call("publish", *where)
+    assert "graph6: " in output and len(output.splitlines()) < 100
     results = elsewhere / "out put/reference"
     runs = pd.read_csv(results / "tables/runs.csv")
     assert runs[["task", "capacity", "engine"]].values.tolist() == [
@@ -49,6 +51,52 @@ def test_everything_from_another_directory(project, tmp_path):
 
     direct = gnncap.train("tree8", depth=2, width=2, steps=20, min_graphs=400)
     assert gnncap.load_run(elsewhere / "out put/runs" / direct.spec.name).curve == direct.curve
+
+
+def test_two_copies_work_as_modules(project, tmp_path):
+    mine = tmp_path / "mine"
+    mine.mkdir()
+    (mine / "config.yaml").write_text("samples: [a, b]\n")
+    lines = ['configfile: "config.yaml"', "rule mine:"]
+    lines += [f'    input: "one/{TABLE[8:]}", "two/{TABLE[8:]}"', '    output: "both.csv"']
+    lines += ['    shell: "cat {input} > {output}"']
+    for name, width in (("one", 1), ("two", 2)):
+        config = {"tasks": ["graph6"], "depths": 2, "widths": width, "results_dir": name}
+        lines += [f"module {name}:", f"    snakefile: {str(project.folder / 'Snakefile')!r}"]
+        lines += [f"    config: {config}", f"use rule * from {name} as {name}_*"]
+    (mine / "Snakefile").write_text("\n".join([*lines, ""]))
+    where = ("--snakefile", str(mine / "Snakefile"), "--directory", str(mine))
+    project.call(*where)
+    assert pd.read_csv(mine / "both.csv").width.tolist() == ["1", "width", "2"]
+    assert "Nothing to be done" in project.call(*where)
+
+
+def test_labelled_models_are_compared_as_in_python(project):
+    hub = "torch_geometric.transforms:VirtualNode"
+    models = f"models=[{{label: Ours}}, {{label: + hub, transform: '{hub}'}}]"
+    settings = ("tasks=[graph8]", "seeds=[0,1]", "compare={learning_rates: 0.01}", "device=auto")
+    output = project.call("compare", "--config", models, *settings)
+    assert "Figures: results/figures/" in output and "rule train_network" not in output
+    direct = gnncap.compare(
+        "graph8",
+        {"Ours": "gin", "+ hub": {"transform": hub}},
+        **{"depth": 2, "width": 2, "steps": 20, "min_graphs": 400, "learning_rate": 0.01},
+        seeds=[0, 1],
+        device="auto",
+    )
+    table, columns = read_table(project.results / "tables/compare.csv"), list(direct)
+    assert list(table) == columns
+    same = ["model", "parameters", "test_accuracy", "test_accuracy_sd", "capacity"]
+    pd.testing.assert_frame_equal(table[same], direct[same], check_dtype=False)
+
+
+def test_a_job_that_dies_is_reported_and_the_others_go_on(project):
+    (project.folder / "mine.py").write_text("import os\ndef build(**sizes):\n    os._exit(7)\n")
+    output = project.call(
+        TABLE, "--keep-going", "--config", "tasks=graph6", "models=['mine:build', gin]", fails=True
+    )
+    assert "died with status 7" in output and "Error in rule train_network" in output
+    assert len(list(project.results.glob("runs/*/gin-*/record.json"))) == 1
 
 
 def test_a_reference_of_unknown_settings_is_not_replaced(project):

@@ -1,5 +1,6 @@
 from snakemake.settings.types import DeploymentMethod
 
+from gnncap._support.sources import digest
 from gnncap.workflow import reference, resources as needs, stamps
 from gnncap.workflow.environment import stage
 from gnncap.workflow.plan import SUMMARY, receipt, summarised, table
@@ -8,7 +9,8 @@ from gnncap.workflow.studies.study import Figure
 
 ENVIRONMENT = "../../envs/environment.yaml"
 IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
-environment.export(plan.config_text, IN_CONDA)
+OWNER = digest(str(plan.root)) if AS_MODULE else environment.MAIN
+environment.export(plan.config_text, IN_CONDA, OWNER)
 
 
 def log_file(job):

@@ -1,17 +1,23 @@
 from pathlib import Path
 
-from gnncap._support.errors import one_line_errors
+from gnncap._support.errors import one_line_errors, require
 
 with one_line_errors():
     from gnncap._support.typed_text import read_config_file
+    from gnncap.training.devices import has_gpu
     from gnncap.workflow import environment
     from gnncap.workflow.plan import Plan
     from gnncap.workflow.retyped import as_typed
 
-    # The shipped config, and then the working folder's.
-    CONFIG_FILES = dict.fromkeys(
-        (Path(folder) / "config.yaml").resolve() for folder in (workflow.basedir, ".")
+    # As a module, the workflow has only the config that it is given. Else it has the shipped one,
+    # and then the working folder's.
+    AS_MODULE = not workflow.modifier.is_main_snakefile()
+    require(
+        not workflow.modifier.path_modifier.prefix,
+        "as a module, set results_dir in its config, and not a prefix",
     )
+    folders = [] if AS_MODULE else [workflow.basedir, "."]
+    CONFIG_FILES = dict.fromkeys((Path(folder) / "config.yaml").resolve() for folder in folders)
     CONFIG_FILES = [file for file in CONFIG_FILES if file.exists() and read_config_file(file)]
 
 
@@ -21,12 +27,17 @@ for file in CONFIG_FILES:
 
 
 with one_line_errors():
-    given = workflow.config_settings
-    settings = (
-        (not workflow.is_main_process and environment.inherited_config())
-        or as_typed([*CONFIG_FILES, *given.configfiles], given.config_args or [])
-        or config
-    )
+    given, settings = workflow.config_settings, dict(config)
+    if not AS_MODULE:
+        settings = (
+            (not workflow.is_main_process and environment.inherited_config())
+            or as_typed([*CONFIG_FILES, *given.configfiles], given.config_args or [])
+            or settings
+        )
     if "gpu" in workflow.resource_settings.overwrite_resources.get("train_network", {}):
         settings["device"] = "cuda"
     plan = Plan(settings)
+    # Jobs inherit this decision, since they may run on other machines.
+    decides = workflow.is_main_process or AS_MODULE
+    if plan.config.training.device == "auto" and decides and not has_gpu():
+        plan = Plan(settings | {"device": "cpu"})

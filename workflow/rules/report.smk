@@ -102,4 +102,4 @@ rule publish:
     conda:
         ENVIRONMENT
     shell:
-        stage("publish")
+        stage("publish", OWNER)

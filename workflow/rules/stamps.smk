@@ -16,4 +16,4 @@ if OUTDATED:
         conda:
             ENVIRONMENT
         shell:
-            stage("stamps")
+            stage("stamps", OWNER)

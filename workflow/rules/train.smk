@@ -4,9 +4,9 @@ from gnncap.workflow import scheduling, slurm, workers
 from gnncap.workflow.console import Console
 
 console = Console(workflow, plan)
-ON_GPU = plan.config.training.device == "cuda"
+ON_GPU = any(recipe.on_gpu for recipe in plan.recipes.values())
 GPUS_GIVEN = "gpu" in workflow.global_resources
-if ON_GPU and not GPUS_GIVEN:
+if ON_GPU and not GPUS_GIVEN and not AS_MODULE:
     # The scheduler must know the name from the start.
     workflow.register_resource("gpu", sys.maxsize)
 
@@ -18,11 +18,11 @@ onstart:
         slurm.prepare(workflow)
         # On a cluster each job checks for itself, since login nodes have no GPU.
         if ON_GPU and workflow.local_exec:
-            from gnncap.training.engines.torch.cuda import usable_gpus
+            from gnncap.training.engines.torch.cuda import JOBS_PER_GPU, usable_gpus
 
             found = len(usable_gpus())
             if not GPUS_GIVEN:
-                workflow.register_resource("gpu", found)
+                workflow.register_resource("gpu", JOBS_PER_GPU * found)
     if workflow.local_exec:
         scheduling.lighten(workflow)
         if not IN_CONDA:
@@ -56,6 +56,6 @@ rule train_network:
         mem_mb=lambda wildcards, attempt: attempt * needs.training_mb(plan.recipes[wildcards.run]),
         runtime=lambda wildcards, attempt: attempt
         * needs.training_minutes(plan.recipes[wildcards.run]),
-        gpu=int(ON_GPU),
+        gpu=lambda wildcards: int(plan.recipes[wildcards.run].on_gpu),
     shell:
         stage("train", "{input.stamp:q} {input.data:q} {output:q}")

@@ -178,7 +178,7 @@ def results(planning: Planning, cores: int | None, progress: bool) -> list[dict[
         if trial.folder and trial.folder.is_finished()
     }
     missing = {name: trial for name, trial in distinct.items() if name not in rows}
-    on_gpu = any(trial.recipe.device == "cuda" for trial in missing.values())
+    on_gpu = any(trial.recipe.on_gpu for trial in missing.values())
     trained = in_processes(train, list(missing.values()), 0 if on_gpu else cores, progress)
     rows |= dict(zip(missing, trained, strict=True))
     return [

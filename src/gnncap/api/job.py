@@ -9,6 +9,7 @@ from gnncap._support.settings import check
 from gnncap.models.code.given import GivenModel, GivenTransform, Model, Objects
 from gnncap.spec import RunSpec
 from gnncap.tasks.keywords import Location, task_name
+from gnncap.training.devices import on_this_machine
 from gnncap.training.folder import Folder
 from gnncap.training.identity import Identity
 from gnncap.training.recipe import Recipe
@@ -26,7 +27,7 @@ class Job:
     ) -> Self:
         given, changing = GivenModel.of(model), GivenTransform.of(transform)
         names = {"task": task_name(task), "model": given.name, "transform": changing.name}
-        spec = RunSpec.of(**names, **settings)
+        spec = on_this_machine(RunSpec.of(**names, **settings))
         if given.is_built:
             require(
                 not spec.model.under_bits,

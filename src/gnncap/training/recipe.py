@@ -72,8 +72,8 @@ class Recipe:
         return engine_for(self.spec)
 
     @property
-    def device(self) -> str:
-        return self.spec.training.device
+    def on_gpu(self) -> bool:
+        return self.spec.training.device == "cuda"
 
     @cached_property
     def preset(self) -> Preset:

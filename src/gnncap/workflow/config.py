@@ -15,6 +15,7 @@ from gnncap.spec import KEYWORDS, ModelSpec, RunSpec, TrainingSpec
 from gnncap.tasks.dataset import Sampling
 from gnncap.tasks.task import Task
 from gnncap.tasks.universe import Outline
+from gnncap.training.devices import faster_device
 
 PAPER_TASKS = (*(f"graph{n}" for n in range(6, 13, 2)), *(f"tree{n}" for n in range(8, 23, 2)))
 
@@ -115,7 +116,7 @@ class Config:
         if settings.engine == "native" or settings.device == "cuda":
             settings = replace(settings, engine=None)
         return [
-            RunSpec(task, model, settings, self.sampling, seed)
+            faster_device(RunSpec(task, model, settings, self.sampling, seed))
             for task, model, seed in product(tasks, models, self.grid.seeds)
         ]
 

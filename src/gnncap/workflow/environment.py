@@ -14,14 +14,18 @@ from gnncap._support.compiled import PACKAGE
 from gnncap.workflow.job import WORKERS
 
 CONFIG, FORCED_AT = "GNNCAP_CONFIG", "GNNCAP_FORCED_AT"
+MAIN = "main"
 
 
-def export(config_text: str, in_conda: bool) -> None:
-    """A conda environment holds the dependencies; the package is always the one that is running."""
+def export(config_text: str, in_conda: bool, owner: str) -> None:
+    """A conda environment holds the dependencies; the package is always the one that is running.
+
+    `owner` tells apart the copies of the workflow that one Snakefile uses as modules.
+    """
     searched = [str(PACKAGE.parent) * in_conda, os.environ.get("PYTHONPATH", "")]
     os.environ["GNNCAP_PYTHONPATH"] = os.pathsep.join(filter(None, searched))
     os.environ["GNNCAP_PYTHON"] = "python" if in_conda else sys.executable
-    os.environ[CONFIG] = config_text
+    os.environ[f"{CONFIG}_{owner}"] = config_text
     os.environ.pop(WORKERS, None)  # those of a workflow that started this one
 
 
@@ -31,9 +35,9 @@ def stage(name: str, arguments: str = "") -> str:
     return f"{python} -m gnncap.workflow.job {name} {{log:q}} {arguments}"
 
 
-def inherited_config() -> Any:
+def inherited_config(owner: object = MAIN) -> Any:
     """That with which the workflow started, whatever has become of its files since."""
-    return json.loads(os.environ.get(CONFIG, "null"))
+    return json.loads(os.environ.get(f"{CONFIG}_{owner}", "null"))
 
 
 def export_forcing(forced: bool) -> None:

@@ -36,7 +36,7 @@ def training_minutes(recipe: Recipe) -> int:
 
 
 def training_mb(recipe: Recipe) -> int:
-    base = BASE_MB[recipe.engine] + CUDA_MB * (recipe.spec.training.device == "cuda")
+    base = BASE_MB[recipe.engine] + CUDA_MB * recipe.on_gpu
     return base + (2 * recipe.step_bytes >> 20)
 
 

@@ -4,6 +4,7 @@ A job that finds no idle worker gets a new one, so Snakemake alone decides how m
 """
 
 import atexit
+import gc
 import os
 import select
 import shutil
@@ -76,6 +77,8 @@ def work() -> None:
             fate = LEAVES if error or "torch_geometric" in sys.modules else STAYS
             answer = error.encode(errors="replace") if error else DONE
             answers.write(fate + answer.hex().encode() + b"\n")
+            gc.collect()  # engines hold their memory in cycles
+            gc.freeze()  # so that the next collection skips the libraries
     os._exit(0)  # collecting torch's objects would only take time
 
 

@@ -1,7 +1,10 @@
 """The GPU path: what a CPU can check, and the rest where there is a GPU."""
 
+import tempfile
 import threading
 import time
+from contextlib import ExitStack, nullcontext
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,8 +13,11 @@ from helpers import prepared
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import gnncap
+from gnncap.spec import RunSpec
+from gnncap.training import devices
 from gnncap.training.blocks import draw_block
-from gnncap.training.engines.torch.cuda import first_free, own_gpu, usable_gpus
+from gnncap.training.engines.torch import cuda
+from gnncap.training.engines.torch.cuda import first_free, place_on_gpu, usable_gpus
 from gnncap.training.engines.torch.engine import TorchEngine
 
 VARIANTS = [
@@ -84,6 +90,39 @@ def test_jobs_take_turns_on_the_devices(tmp_path):
     assert all(len(set(held)) == len(held) for held in overlaps)
 
 
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({}, "cpu"),
+        ({"width": 128}, "cuda"),
+        ({"width": 128, "engine": "native"}, "cpu"),
+        ({"message_bits": 1}, "cuda"),
+        ({"model": "mine:Model"}, "cuda"),
+    ],
+)
+@pytest.mark.parametrize("found", [True, False])
+def test_auto_takes_a_gpu_where_the_native_engine_does_not_serve(
+    settings, expected, found, monkeypatch
+):
+    monkeypatch.setattr(devices, "has_gpu", lambda: found)
+    chosen = devices.on_this_machine(RunSpec.of(task="graph8", device="auto", **settings))
+    assert chosen == RunSpec.of(task="graph8", device=expected if found else "cpu", **settings)
+
+
+def test_jobs_share_the_cards_evenly(monkeypatch, tmp_path):
+    taken = []
+    monkeypatch.setattr(cuda, "usable_gpus", lambda: [0, 2])
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setattr(
+        torch.cuda, "get_device_properties", lambda card: SimpleNamespace(uuid=card)
+    )
+    monkeypatch.setattr(torch.cuda, "device", lambda card: nullcontext(taken.append(card)))
+    with ExitStack() as running:
+        for _ in range(2 * cuda.JOBS_PER_GPU):
+            running.enter_context(place_on_gpu())
+    assert taken == [0, 2] * cuda.JOBS_PER_GPU
+
+
 @pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
 def test_asking_for_a_missing_gpu():
     with pytest.raises(gnncap.InputError, match="finds no GPU"):
@@ -93,7 +132,11 @@ def test_asking_for_a_missing_gpu():
 @pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
 def test_a_gpu_that_is_listed_but_unusable_is_not_counted(monkeypatch):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
-    for call in (usable_gpus, own_gpu().__enter__, lambda: gnncap.train("graph6", device="cuda")):
+    for call in (
+        usable_gpus,
+        place_on_gpu().__enter__,
+        lambda: gnncap.train("graph6", device="cuda"),
+    ):
         with pytest.raises(gnncap.InputError, match="cannot use it"):
             call()
 
@@ -101,7 +144,7 @@ def test_a_gpu_that_is_listed_but_unusable_is_not_counted(monkeypatch):
 @needs_gpu
 @pytest.mark.parametrize(("task", "settings"), VARIANTS)
 def test_replayed_steps_equal_eager_ones(task, settings, monkeypatch):
-    with own_gpu():
+    with place_on_gpu():
         replayed = gnncap.train(task, device="cuda", **SMALL, **settings)
         monkeypatch.setattr("gnncap.training.engines.torch.cuda.EAGER_STEPS", 10**6)
         eager = gnncap.train(task, device="cuda", **SMALL, **settings)

@@ -5,5 +5,5 @@ from gnncap.workflow.plan import Plan
 from gnncap.workflow.reference import publish
 
 
-def run() -> None:
-    publish(Plan(inherited_config()))
+def run(owner: object) -> None:
+    publish(Plan(inherited_config(owner)))

@@ -5,5 +5,5 @@ from gnncap.workflow.plan import Plan
 from gnncap.workflow.stamps import write_outdated
 
 
-def run() -> None:
-    write_outdated(Plan(inherited_config()))
+def run(owner: object) -> None:
+    write_outdated(Plan(inherited_config(owner)))

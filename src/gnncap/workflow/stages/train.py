@@ -25,9 +25,9 @@ def run(stamp: Path, data_file: Path, receipt: Path) -> None:
     path, identity = data_file.parents[1] / "runs" / spec.name, Identity.of(recipe, job["code"])
     folder = Folder(path, identity, spec.model, replace=True, not_before=forced_at())
     with ExitStack() as held:
-        if spec.training.device == "cuda":
-            from gnncap.training.engines.torch.cuda import own_gpu
+        if recipe.on_gpu:
+            from gnncap.training.engines.torch.cuda import place_on_gpu
 
-            held.enter_context(own_gpu())
+            held.enter_context(place_on_gpu())
         train_run(recipe, data, folder, report=log)
     receipt.touch()

@@ -1,10 +1,11 @@
-"""All that needs a GPU: finding one, taking turns on them, and replaying a step as a CUDA graph."""
+"""All that needs a GPU: finding one, sharing it, and replaying a step as a CUDA graph."""
 
 import os
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 
 import torch
@@ -12,6 +13,7 @@ from filelock import FileLock, Timeout
 
 from gnncap._support.errors import require
 
+JOBS_PER_GPU = 4  # one network leaves a card idle while it starts, validates and stores
 EAGER_STEPS = 3  # the optimiser and cuBLAS allocate their state before a capture
 
 
@@ -54,17 +56,15 @@ def first_free(names: Sequence[str], folder: Path) -> Iterator[int]:
 
 
 @contextmanager
-def own_gpu() -> Iterator[None]:
-    """Make current a visible GPU that no other training job of this user is on."""
-    cards = list(range(torch.cuda.device_count())) if torch.cuda.is_available() else []
-    while cards:
-        names = [str(torch.cuda.get_device_properties(card).uuid) for card in cards]
-        with first_free(names, Path(tempfile.gettempdir())) as place:
-            if not flaw(card := cards.pop(place)):
-                with torch.cuda.device(card):
-                    yield
-                return
-    require_usable(0)
+def place_on_gpu() -> Iterator[None]:
+    """Make current a usable GPU, once one has room. The cards fill evenly."""
+    places = list(product(range(JOBS_PER_GPU), usable_gpus()))
+    names = [f"{torch.cuda.get_device_properties(card).uuid}-{slot}" for slot, card in places]
+    with (
+        first_free(names, Path(tempfile.gettempdir())) as place,
+        torch.cuda.device(places[place][1]),
+    ):
+        yield
 
 
 class Replay:
