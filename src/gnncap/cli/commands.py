@@ -136,25 +136,3 @@ def predict(
     yield "\n".join(f"{a}\t{b}\t{c}\t{d}" for a, b, c, d in rows).replace("None", "-")
     counts = (f"{name.replace('_', ' ')}: {count:,}" for name, count in result.summary().items())
     print(*counts, sep=", ")
-
-
-def audit(file: str, json: bool = False) -> Output:
-    result = gnncap.audit(file)
-    if json:
-        yield json_format.dumps(result.as_dict())
-        return
-
-    def lines(pairs: list[tuple[int, int]]) -> str:
-        return ", ".join(f"{result.positions[a]} & {result.positions[b]}" for a, b in pairs)
-
-    examples = f" (as on lines {lines(result.duplicate_examples)})" if result.duplicates else ""
-    yield f"{result.graphs:,} graphs in {result.classes:,} classes, by {result.basis}"
-    yield f"{result.duplicates:,} duplicates{examples}\n"
-    yield "Pairs of classes that no anonymous message-passing network can separate:"
-    last = len(result.wl_confused_pairs)
-    rounds = enumerate(zip(result.wl_confused_pairs, result.wl_examples, strict=True), start=1)
-    rows = [
-        (f"{depth}{'+' * (depth == last)}", f"{count:,}", lines(pairs))
-        for depth, (count, pairs) in rounds
-    ]
-    yield table([("depth", "pairs", "examples, by line"), *rows])

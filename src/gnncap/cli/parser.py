@@ -9,6 +9,7 @@ from gnncap import __version__
 from gnncap._support.errors import blaming, require
 from gnncap._support.settings import Setting, check_settings, members, settings_of
 from gnncap.cli import commands
+from gnncap.cli.audit import audit
 from gnncap.spec import KEYWORDS, SECTIONS
 from gnncap.tasks.dataset import MAX_SEED
 from gnncap.tasks.task import Task
@@ -82,9 +83,18 @@ COMMANDS: dict[str, tuple[Callable[..., Iterable[str | bytes]] | None, str, list
         ],
     ),
     "audit": (
-        commands.audit,
-        "Find duplicates, and pairs that 1-WL cannot separate.",
-        [FILE, JSON],
+        audit,
+        "Find duplicates, and what 1-WL or your model cannot tell apart.",
+        [
+            replace(FILE, help=f"The folder of a TU data set, or {FILE.help}"),
+            own("node_labels", bool, "Use a TU folder's node labels.", False),
+            own("edge_labels", bool, "Use a TU folder's edge labels.", False),
+            own("test", str, "A file with the indices of the test graphs, from 0.", None),
+            own("train", str, "The same for training graphs, if not all the others.", None),
+            own("model", str, "Test this untrained network: gin or module:factory.", None),
+            *(replace(KEYWORDS[name], default=None) for name in ("depth", "width")),
+            JSON,
+        ],
     ),
     "workflow": (None, "Run the Snakemake workflow here; further arguments go to snakemake.", []),
 }

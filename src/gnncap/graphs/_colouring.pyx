@@ -1,155 +1,139 @@
-"""Colour refinement (1-WL) and canonical forms for coloured graphs of any size, in a GraphList."""
+"""Colour refinement (1-WL) of one graph after another, round by round and exact.
 
-import numpy as np
+A round's *history* is a number. Two graphs get the same one exactly if they had equal multisets of
+colours in all rounds so far, and their colours are then comparable.
 
-from cpython.exc cimport PyErr_CheckSignals
-from libc.stdint cimport int64_t, uint16_t, uint64_t
-from libc.stdlib cimport qsort
+Nodes hear only of the neighbours whose cell has just split, and not of one part of each such cell,
+since they can infer it (Hopcroft's idea). So the many rounds of a long path cost little each.
+"""
+
+cimport cython
 from libc.string cimport memcpy, memset
 
-from gnncap.graphs._bits cimport WORD, only
-from gnncap.graphs._nauty cimport run_nauty
-from gnncap.graphs._table cimport Table
+from gnncap.graphs._sparse cimport allow_interrupt, colour_of, node_of, room, run_end, sort, tag
+
+cdef enum:
+    HEADER = 2  # the words of a key before its list
 
 
-cdef int compare(const void* left, const void* right) noexcept nogil:
-    return (<const int*> left)[0] - (<const int*> right)[0]
-
-
-cdef inline void sort(int* values, int count) noexcept:
-    cdef int i, j, value, held
-    if count > 16:
-        qsort(values, count, sizeof(int), compare)
-        return
-    for i in range(1, count):  # an insertion sort with no data-dependent branch
-        value = values[i]
-        for j in range(i):
-            held = values[j]
-            values[j], value = min(held, value), max(held, value)
-        values[i] = value
-
-
+@cython.final
 cdef class Colouring:
-    cdef const int64_t[::1] node_starts, edge_starts
-    cdef const uint16_t[:, ::1] edges
-    cdef int[::1] initial, colours, scratch, ends
-    cdef readonly int64_t colour_count
+    def __cinit__(self):
+        self.palette, self.histories, self.storage = Table(), Table(), Buffer()
 
-    def __init__(self, graphs):
-        self.node_starts, self.edge_starts = graphs.node_starts, graphs.edge_starts
-        self.edges = graphs.edges
-        blank = np.zeros(graphs.sizes.sum(), np.int32)
-        self.initial = blank if graphs.colours is None else graphs.colours
-        self.colours = np.array(self.initial)
-        nodes, edges = graphs.sizes.max(), np.diff(graphs.edge_starts).max()
-        self.scratch = np.empty(nodes + 2 * edges + 2, np.int32)
-        self.ends = np.empty(nodes + 1, np.int32)
+    cdef int start(self, Graph graph) except -1:
+        """The history of round 0. Later rounds overwrite the graph's colours."""
+        cdef int nodes = graph.nodes
+        self.recoloured = <uint64_t*> room(self.storage, 12 * nodes + 4 + graph.starts[nodes])
+        self.news = self.recoloured + nodes
+        self.heard = <int*> (self.news + nodes)
+        self.cells = self.heard + nodes
+        self.largest = self.cells + nodes
+        self.cell_sizes = self.largest + nodes
+        self.entry = self.cell_sizes + nodes + 1
+        self.keys = self.entry + HEADER + 2 * nodes
+        memset(self.heard, 0, 3 * nodes * sizeof(int))  # and `cells` and `largest`
+        self.graph, self.depth, self.history, self.stable = graph, 0, -1, False
+        self.cell_count, self.cell_sizes[0], self.recoloured_count = 1, nodes, nodes
+        graph.sort_by_colour(self.recoloured)
+        self.split_cells(0)
+        if graph.edge_colours:  # then a degree no longer lets a node infer the last cell
+            memcpy(self.news, self.recoloured, nodes * sizeof(uint64_t))
+            self.news_count = nodes
+        return self.history
 
-    cdef int recolour(self, int64_t graph, Table palette) except -1:
-        """Give each node the number of (its colour, its neighbours' sorted colours)."""
-        cdef int nodes = self.node_starts[graph + 1] - self.node_starts[graph], node, start = 0
-        cdef int* colours = &self.colours[0] + self.node_starts[graph]
-        cdef int* ends = &self.ends[0]
-        cdef int* lists = &self.scratch[0]
-        cdef int64_t edge
-        cdef int here, there, degree
-        memset(ends, 0, nodes * sizeof(int))
-        for edge in range(self.edge_starts[graph], self.edge_starts[graph + 1]):
-            ends[self.edges[edge, 0]] += 1
-            ends[self.edges[edge, 1]] += 1
-        for node in range(nodes):
-            degree = ends[node]
-            lists[start], ends[node] = colours[node], start + 1
-            start += degree + 1
-        for edge in range(self.edge_starts[graph], self.edge_starts[graph + 1]):
-            here, there = self.edges[edge, 0], self.edges[edge, 1]
-            lists[ends[here]], lists[ends[there]] = colours[there], colours[here]
-            ends[here] += 1
-            ends[there] += 1
-        start = 0
-        for node in range(nodes):
-            sort(lists + start + 1, ends[node] - start - 1)
-            colours[node] = palette.add(lists + start, ends[node] - start)
-            start = ends[node]
+    cdef int refine(self, int note=0) except -1:
+        """The history of the next round. Graphs with different notes get different ones."""
+        self.depth += 1
+        allow_interrupt(self.depth)
+        self.spread_news()
+        self.recolour()
+        sort(self.recoloured, self.recoloured_count)
+        self.split_cells(note)
+        self.stable = not self.news_count
+        return self.history
+
+    cdef inline int* key_of(self, int node) noexcept:
+        return self.keys + self.graph.starts[node] + HEADER * node
+
+    cdef int spread_news(self) except -1:
+        """List the nodes that hear something, and add it to their keys, in the order of colours."""
+        cdef const int* starts = self.graph.starts
+        cdef const int* neighbours = self.graph.neighbours
+        cdef const int* edge_colours = self.graph.edge_colours
+        cdef int i, arc, node, listener, word, count = 0
+        cdef int[2] message
+        for i in range(self.news_count):
+            allow_interrupt(i)
+            node, word = node_of(self.news[i]), colour_of(self.news[i])
+            message[0] = word
+            for arc in range(starts[node], starts[node + 1]):
+                if edge_colours:
+                    message[1] = edge_colours[arc]
+                    word = self.palette.add(message, 2)
+                listener = neighbours[arc]
+                self.entry[count] = listener
+                count += not self.heard[listener]  # kept the first time only, with no branch
+                self.key_of(listener)[HEADER + self.heard[listener]] = word
+                self.heard[listener] += 1
+        self.recoloured_count = count
         return 0
 
-    def refine(self, const int64_t[::1] chosen):
-        cdef Table palette = Table()
-        cdef Py_ssize_t i
-        for i in range(chosen.shape[0]):
-            PyErr_CheckSignals()
-            self.recolour(chosen[i], palette)
-        self.colour_count = palette.count
+    cdef int recolour(self) except -1:
+        """Give those nodes the numbers of their keys. In round 1 all nodes learn their degree."""
+        cdef Graph graph = self.graph
+        cdef bint first = self.depth == 1, only_degrees = first and not self.news_count
+        cdef int i, node, degree, colour
+        cdef int* key
+        if first:
+            self.recoloured_count = graph.nodes
+        for i in range(self.recoloured_count):
+            allow_interrupt(i)
+            node = i if first else self.entry[i]
+            degree = graph.starts[node + 1] - graph.starts[node]
+            if only_degrees:
+                colour = ~degree  # negative, and so no number of the palette
+            else:
+                key = self.key_of(node)
+                key[0], key[1] = graph.colours[node], ~degree if first else self.depth
+                if graph.edge_colours:
+                    sort(key + HEADER, self.heard[node])
+                colour = self.palette.add(key, HEADER + self.heard[node])
+            graph.colours[node], self.heard[node] = colour, 0
+            self.recoloured[i] = tag(node, colour)
+        return 0
 
-    def groups(self, const int64_t[::1] chosen):
-        result = np.empty(chosen.shape[0], np.int32)
-        cdef int[::1] out = result
-        cdef int* histogram = &self.scratch[0]
-        cdef Table histograms = Table()
-        cdef int64_t start, nodes
-        cdef Py_ssize_t i
-        for i in range(chosen.shape[0]):
-            start = self.node_starts[chosen[i]]
-            nodes = self.node_starts[chosen[i] + 1] - start
-            if nodes:
-                memcpy(histogram, &self.colours[start], nodes * sizeof(int))
-            sort(histogram, nodes)
-            out[i] = histograms.add(histogram, nodes)
-        return result
+    cdef int split_cells(self, int note) except -1:
+        """Make a cell of each new colour, extend the history, and choose the news.
 
-    def classes(self, const int64_t[::1] chosen):
-        result = np.empty(chosen.shape[0], np.int32)
-        cdef int[::1] out = result
-        cdef int most = np.diff(self.node_starts)[chosen].max(initial=1)
-        cdef uint64_t[:, ::1] matrices = np.empty((2, most * (most // WORD + 1)), np.uint64)
-        cdef int[:, ::1] work = np.empty((3, most), np.int32)
-        cdef Table forms = Table()
-        cdef Py_ssize_t i
-        for i in range(chosen.shape[0]):
-            out[i] = forms.add(&self.scratch[0], self.write_form(chosen[i], matrices, work))
-        return result
+        The part of a cell that keeps quiet is the one that heard nothing, or else the largest.
+        """
+        cdef const uint64_t* tags = self.recoloured
+        cdef int* entry = self.entry
+        cdef int start = 0, length = HEADER, i, part, size, cell
+        entry[0], entry[1] = self.history, note
+        while start < self.recoloured_count:
+            size = run_end(tags, start, self.recoloured_count) - start
+            cell = self.cells[node_of(tags[start])]
+            self.cell_sizes[cell] -= size
+            self.largest[cell] = max(self.largest[cell], size)
+            entry[length], entry[length + 1] = colour_of(tags[start]), size
+            start, length = start + size, length + 2
+        self.history = self.histories.add(entry, length)
 
-    cdef int64_t write_form(
-        self, int64_t graph, uint64_t[:, ::1] matrices, int[:, ::1] work
-    ) except -1:
-        """Write the size, colours and edges, in canonical order, to `scratch`; count them."""
-        cdef int nodes = self.node_starts[graph + 1] - self.node_starts[graph], node, here, there
-        cdef int words = (nodes + WORD - 1) // WORD
-        cdef int* form = &self.scratch[0]
-        cdef int* order = &work[0, 0]
-        cdef int* names = &work[2, 0]
-        cdef int64_t edge, length = 1 + nodes
-        form[0] = nodes
-        if not nodes:
-            return length
-        memset(&matrices[0, 0], 0, 8 * nodes * words)
-        for edge in range(self.edge_starts[graph], self.edge_starts[graph + 1]):
-            here, there = self.edges[edge, 0], self.edges[edge, 1]
-            matrices[0, here * words + there // WORD] |= only(WORD - 1 - there % WORD)
-            matrices[0, there * words + here // WORD] |= only(WORD - 1 - here % WORD)
-        partition(&self.initial[self.node_starts[graph]], nodes, form + 1, order, &work[1, 0])
-        run_nauty(&matrices[0, 0], nodes, words, order, &work[1, 0], names, &matrices[1, 0])
-        for node in range(nodes):
-            names[order[node]] = node
-        for edge in range(self.edge_starts[graph], self.edge_starts[graph + 1]):
-            here, there = names[self.edges[edge, 0]], names[self.edges[edge, 1]]
-            form[length] = min(here, there) * nodes + max(here, there)
-            length += 1
-        sort(form + 1 + nodes, length - 1 - nodes)
-        return length
-
-
-cdef void partition(
-    const int* colours, int nodes, int* sorted_colours, int* order, int* same_cell
-) noexcept:
-    """nauty's initial partition, with its cells in the order of their colours."""
-    cdef int node, placed = 0
-    memcpy(sorted_colours, colours, nodes * sizeof(int))
-    sort(sorted_colours, nodes)
-    while placed < nodes:
-        colour = sorted_colours[placed]
-        for node in range(nodes):
-            if colours[node] == colour:
-                order[placed], same_cell[placed] = node, True
-                placed += 1
-        same_cell[placed - 1] = False
+        start = self.news_count = 0
+        for part in range(HEADER, length, 2):
+            size, cell = entry[part + 1], self.cells[node_of(tags[start])]
+            if self.cell_sizes[cell]:
+                self.largest[cell] = 0
+            if size == self.largest[cell]:
+                self.cell_sizes[cell], self.largest[cell] = size, 0
+            else:
+                self.cell_sizes[self.cell_count] = size
+                for i in range(start, start + size):
+                    self.cells[node_of(tags[i])] = self.cell_count
+                    self.news[self.news_count] = tags[i]
+                    self.news_count += 1
+                self.cell_count += 1
+            start += size
+        return 0

@@ -6,7 +6,16 @@ from gnncap.graphs import Rows
 def encode(graphs: Rows) -> NDArray[np.uint8]:
     """The graph6 bytes of each graph, with no line end."""
 
+def find_graphs(
+    text: bytes,
+) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.int64] | None]:
+    """Where each graph starts, then the text's end; its line; and its class, if all have one."""
+
 def decode(
-    text: bytes, max_nodes: int
-) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.uint16], NDArray[np.int64]]:
-    """The sizes, edge starts, edges and line numbers of a `GraphList`."""
+    text: bytes,
+    starts: NDArray[np.int32],
+    lines: NDArray[np.int32],
+    first_line: int,
+    max_nodes: int,
+) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.uint16]]:
+    """The sizes, edge starts and edges of the graphs at `starts`, for a `GraphList`."""

@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint64_t
+from libc.stdlib cimport strtoll
 from libc.string cimport memcmp
 
 from gnncap._support.errors import InputError
@@ -10,6 +12,7 @@ from gnncap._support.errors import InputError
 cdef enum:
     OFFSET = 63
     LONG_SIZE = 126  # "~"
+    MAX_DIGITS = 18  # of a class that fits 64 bits
 
 EXPECTED = (
     "Expected graph6 or sparse6: ASCII text with one graph on each line. networkx converts other "
@@ -54,22 +57,26 @@ cdef class Decoder:
     cdef object edges
     cdef uint16_t[:, ::1] pairs
     cdef int64_t edge_count, line, max_nodes
-    cdef bint recognised  # a graph has been read, so the file is in the right format
+    cdef int64_t first_line  # past it, the file is known to be in the right format
+    cdef int64_t[::1] latest  # for each node, the last edge that was read with it as the lower end
 
-    def __init__(self, max_nodes):
-        self.max_nodes = max_nodes
+    def __init__(self, max_nodes=0, first_line=0):
+        self.max_nodes, self.first_line = max_nodes, first_line
         self.edges = self.pairs = np.empty((1024, 2), np.uint16)
+        self.latest = np.full(max_nodes, -1)
 
     cdef int fail(self, str cause) except -1:
         raise InputError(f"line {self.line}: {cause}")
 
     cdef int malformed(self, str cause) except -1:
-        return self.fail(cause if self.recognised else f"{cause}. {EXPECTED}")
+        return self.fail(cause if self.line > self.first_line else f"{cause}. {EXPECTED}")
 
     cdef int reserve(self, int64_t more) except -1:
         if self.edge_count + more > self.pairs.shape[0]:
-            self.edges.resize((self.edge_count * 3 // 2 + more, 2), refcheck=False)
-            self.pairs = self.edges
+            # Room that is never written takes no memory, as it would after `resize`.
+            larger = np.empty((2 * self.edge_count + more, 2), np.uint16)
+            larger[:self.edge_count] = self.edges[:self.edge_count]
+            self.edges = self.pairs = larger
         return 0
 
     cdef inline bint skip(self, const char* text, int length) noexcept:
@@ -78,8 +85,16 @@ cdef class Decoder:
         self.cursor += length
         return True
 
-    cdef void trim(self) noexcept:
-        """Drop blanks, headers, and the class column that `gnncap sample` writes."""
+    cdef const uint8_t* take_line(self, const uint8_t* start, const uint8_t* stop) noexcept:
+        """Make the line at `start` the current one, and return where the next one starts."""
+        self.cursor = start
+        while start < stop and start[0] != c'\n' and start[0] != c'\r':
+            start += 1
+        self.end = start
+        return start + (2 if start[0] == c'\r' and start[1] == c'\n' else 1)
+
+    cdef int64_t trim(self) noexcept:
+        """Drop blanks, headers and the class column of `gnncap sample`; return that class or -1."""
         while (self.skip(" ", 1) or self.skip("\t", 1) or self.skip("\xef\xbb\xbf", 3)
                or self.skip(">>graph6<<", 10) or self.skip(">>sparse6<<", 11)):
             pass
@@ -88,8 +103,11 @@ cdef class Decoder:
         cdef const uint8_t* last = self.end - 1
         while last > self.cursor and c'0' <= last[0] <= c'9':
             last -= 1
-        if last > self.cursor and last[0] == c'\t':
-            self.end = last
+        if last <= self.cursor or last[0] != c'\t':
+            return -1
+        cdef bint fits = self.end - last <= MAX_DIGITS + 1
+        self.end = last
+        return strtoll(<const char*> last, NULL, 10) if fits else -1
 
     cdef int64_t read_graph(self) except -1:
         """Append the edges of the line, and return its node count."""
@@ -107,7 +125,6 @@ cdef class Decoder:
             self.read_sparse(nodes)
         else:
             self.read_dense(nodes)
-        self.recognised = True
         return nodes
 
     cdef int64_t read_size(self) except -1:
@@ -122,74 +139,101 @@ cdef class Decoder:
 
     cdef int read_dense(self, int64_t nodes) except -1:
         cdef int64_t bits = nodes * (nodes - 1) // 2, needed = (bits + 5) // 6
-        cdef int64_t length = self.end - self.cursor, count = self.edge_count
+        cdef int64_t length = self.end - self.cursor
         if length != needed:
             self.malformed(f"{'truncated' if length < needed else 'surplus bytes'}: {nodes} nodes "
                            f"need {needed} byte(s) after the size, found {length}")
-        self.reserve(bits)
+        self.reserve(bits + 1)
+        cdef uint16_t* first = &self.pairs[0, 0]
+        cdef uint16_t* pair = first + 2 * self.edge_count
+        cdef const uint8_t* cursor = self.cursor
         cdef int low, high, byte = 0, left = 0
         for high in range(nodes):
             for low in range(high):
                 if not left:
-                    byte, left = self.cursor[0] - OFFSET, 6
-                    self.cursor += 1
+                    byte, left = cursor[0] - OFFSET, 6
+                    cursor += 1
                 left -= 1
-                self.pairs[count, 0], self.pairs[count, 1] = low, high
-                count += byte >> left & 1  # kept only if the bit is set: no branch to mispredict
-        self.edge_count = count
+                pair[0], pair[1] = low, high
+                pair += 2 * (byte >> left & 1)  # kept only if the bit is set, with no branch
+        self.edge_count = (pair - first) // 2
         return 0
 
     cdef int read_sparse(self, int64_t nodes) except -1:
-        cdef int width = 0
+        cdef int width = 0, held = 0  # bits of a node's number, and unread bits in `window`
         while 1 << width < nodes:
             width += 1
-        cdef int64_t bits = 6 * (self.end - self.cursor), bit = 0, current = 0, other, earlier
+        cdef int64_t left = 6 * (self.end - self.cursor), current = 0, other
         cdef int64_t first_of_current = self.edge_count
-        self.reserve(bits // (width + 1))
-        while bit + width < bits:
-            other = bits_at(self.cursor, bit + 1, width)
-            if bits_at(self.cursor, bit, 1):
+        cdef uint64_t window = 0
+        self.reserve(left // (width + 1))
+        while left > width:
+            while held <= width:
+                window, held = window << 6 | self.cursor[0] - OFFSET, held + 6
+                self.cursor += 1
+            held -= width + 1
+            other = window >> held & (1 << width) - 1
+            if window >> held + width & 1:
                 current, first_of_current = current + 1, self.edge_count
             if other >= nodes or current >= nodes:
-                if bits - bit >= 6:  # padding never fills a byte
+                if left >= 6:  # padding never fills a byte
                     self.malformed(f"surplus bytes: the edge list runs past its {nodes} nodes")
-                break
+                return 0
             if other > current:
                 current, first_of_current = other, self.edge_count
             elif other == current:
                 self.fail(f"self-loop at node {current}; only simple graphs are read")
+            elif self.latest[other] >= first_of_current:
+                self.fail(f"parallel edges between nodes {other} and {current}; "
+                          "only simple graphs are read")
             else:
-                for earlier in range(first_of_current, self.edge_count):
-                    if self.pairs[earlier, 0] == other:
-                        self.fail(f"parallel edges between nodes {other} and {current}; "
-                                  "only simple graphs are read")
                 self.pairs[self.edge_count, 0], self.pairs[self.edge_count, 1] = other, current
+                self.latest[other] = self.edge_count
                 self.edge_count += 1
-            bit += width + 1
-        if bit + width >= bits and bits - bit >= 6:
+            left -= width + 1
+        if left >= 6:
             self.malformed("truncated: the line ends inside an edge")
         return 0
 
 
-def decode(bytes text, int max_nodes):
-    cdef int64_t most = 1 + text.count(b"\n") + text.count(b"\r"), count = 0
-    table = np.zeros((3, most + 1), np.int64)
-    cdef int64_t[::1] sizes = table[0], edge_starts = table[1], lines = table[2]
-    cdef Decoder decoder = Decoder(max_nodes)
-    cdef const uint8_t* position = text
-    cdef const uint8_t* stop = position + len(text)
+def find_graphs(bytes text):
+    cdef int64_t most = 2 + text.count(b"\n") + text.count(b"\r"), count = 0, target
+    table, column = np.empty((2, most), np.int32), np.empty(most, np.int64)
+    cdef int[::1] starts = table[0], lines = table[1]
+    cdef int64_t[::1] targets = column
+    cdef bint all_have_targets = True
+    cdef Decoder decoder = Decoder()
+    cdef const uint8_t* first = text
+    cdef const uint8_t* position = first
+    cdef const uint8_t* stop = first + len(text)
     while position < stop:
         decoder.line += 1
-        decoder.cursor = position
-        while position < stop and position[0] != c'\n' and position[0] != c'\r':
-            position += 1
-        decoder.end = position
-        position += 2 if position[0] == c'\r' and position[1] == c'\n' else 1
-        decoder.trim()
+        if not decoder.line & 0xFFFF:
+            PyErr_CheckSignals()
+        starts[count], lines[count] = position - first, decoder.line
+        position = decoder.take_line(position, stop)
+        target = decoder.trim()
         if decoder.cursor < decoder.end:
-            sizes[count] = decoder.read_graph()
-            lines[count] = decoder.line
+            all_have_targets &= target >= 0
+            if all_have_targets:
+                targets[count] = target
             count += 1
-            edge_starts[count] = decoder.edge_count
-    edges = decoder.edges[:decoder.edge_count]
-    return table[0, :count], table[1, :count + 1], edges, table[2, :count]
+    starts[count] = len(text)
+    return table[0, :count + 1], table[1, :count], column[:count] if all_have_targets else None
+
+
+def decode(bytes text, const int[::1] starts, const int[::1] lines, int first_line, int max_nodes):
+    table = np.zeros((2, starts.shape[0] + 1), np.int64)
+    cdef int64_t[::1] sizes = table[0], edge_starts = table[1]
+    cdef Decoder decoder = Decoder(max_nodes, first_line)
+    cdef const uint8_t* first = text
+    cdef const uint8_t* stop = first + len(text)
+    cdef Py_ssize_t g
+    for g in range(starts.shape[0]):
+        PyErr_CheckSignals()
+        decoder.line = lines[g]
+        decoder.take_line(first + starts[g], stop)
+        decoder.trim()
+        sizes[g] = decoder.read_graph()
+        edge_starts[g + 1] = decoder.edge_count
+    return table[0, :starts.shape[0]], table[1], decoder.edges[:decoder.edge_count]

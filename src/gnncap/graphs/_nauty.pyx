@@ -18,9 +18,7 @@ from gnncap._support.errors import require
 
 cdef enum:
     ALWAYS_QUICK = 32  # nodes: no search takes long enough to need stopping
-    STEPS = 11  # the functions in nauty 2.8's dispatchvec
     KEPT_SETS = 1000  # node sets that describe the symmetries found so far; as in densenauty
-    WORKSPACE = 320_000  # words: enough for those sets on 20,000 nodes
 
 # nauty 2.8's optionblk and statsblk.
 cdef struct Options:
@@ -41,10 +39,8 @@ cdef struct Search:  # what changes from one call of nauty to the next
     uint64_t* graph
     int* order
     int* same_cell
-    int* orbits
-    Options* options
     Stats* stats
-    int words, nodes
+    int nodes
     uint64_t* out
 
 ctypedef void (*Nauty)(
@@ -61,27 +57,20 @@ cdef size_t address(str symbol):
 include "interrupt.pxi"
 
 cdef Nauty nauty = <Nauty> address("nauty")
-cdef uint64_t workspace[WORKSPACE]
+cdef uint64_t workspace[KEPT_SETS]
 cdef Options options
 options.getcanon = True
 options.tc_level = 100
 options.maxinvarlevel = 1
 options.dispatch = <void*> address("dispatch_graph")
 
-# The same options, with the two slow steps replaced by ones that Ctrl-C can leave.
-cdef void* stoppable_steps[STEPS]
-memcpy(stoppable_steps, options.dispatch, sizeof(stoppable_steps))
-stoppable_steps[3], stoppable_steps[6] = <void*> stoppable_refine, <void*> stoppable_target_cell
-cdef Options stoppable_options = options
-stoppable_options.dispatch = stoppable_steps
-
 
 cdef void run(void* arguments) noexcept:
     cdef Search* search = <Search*> arguments
+    cdef int[WORD] orbits
     nauty(
-        search.graph, search.order, search.same_cell, NULL, search.orbits, search.options,
-        search.stats, workspace, min(KEPT_SETS * search.words, WORKSPACE),
-        search.words, search.nodes, search.out,
+        search.graph, search.order, search.same_cell, NULL, orbits, &options, search.stats,
+        workspace, KEPT_SETS, 1, search.nodes, search.out,
     )
 
 
@@ -90,7 +79,6 @@ cdef int run_stoppably(Search* search) except -1:
     cdef size_t length = search.nodes * sizeof(int)
     cdef bytes order = (<char*> search.order)[:length]
     cdef bytes same_cell = (<char*> search.same_cell)[:length]
-    search.options = &stoppable_options
     while interrupted(run, search):
         PyErr_CheckSignals()
         memcpy(search.order, <char*> order, length)
@@ -99,15 +87,14 @@ cdef int run_stoppably(Search* search) except -1:
 
 
 cdef double run_nauty(
-    uint64_t* graph, int nodes, int words, int* order, int* same_cell, int* orbits, uint64_t* out
+    uint64_t* graph, int nodes, int* order, int* same_cell, uint64_t* out
 ) except -1:
-    """Label a coloured graph in nauty's own format, and return the size of its symmetry group.
+    """Label a coloured graph of at most 64 nodes, in nauty's format, and count its symmetries.
 
     `order` lists the nodes colour by colour, and `same_cell` is 0 at the last of each colour.
     """
     cdef Stats stats
-    cdef Search search
-    search = Search(graph, order, same_cell, orbits, &options, &stats, words, nodes, out)
+    cdef Search search = Search(graph, order, same_cell, &stats, nodes, out)
     PyErr_CheckSignals()
     # Python handles signals in the main thread only.
     if nodes > ALWAYS_QUICK and threading.current_thread() is threading.main_thread():
@@ -123,13 +110,13 @@ cdef double label(const uint64_t* graph, int nodes, int roots, uint64_t* out) ex
     """Write the canonical form of one small graph, and return the size of its symmetry group."""
     # nauty counts bits from the top, so with the nodes in reverse order a row only needs a shift.
     cdef uint64_t[WORD] mirrored, labelled
-    cdef int[WORD] order, same_cell, orbits
+    cdef int[WORD] order, same_cell
     cdef int node
     for node in range(nodes):
         mirrored[nodes - 1 - node] = graph[node] << (WORD - nodes)
         order[node] = node
         same_cell[node] = node < nodes - 1 - roots  # each root is a colour of its own
-    cdef double symmetries = run_nauty(mirrored, nodes, 1, order, same_cell, orbits, labelled)
+    cdef double symmetries = run_nauty(mirrored, nodes, order, same_cell, labelled)
     for node in range(nodes):
         out[node] = labelled[nodes - 1 - node] >> (WORD - nodes)
     return symmetries

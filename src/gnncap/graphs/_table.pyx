@@ -4,12 +4,6 @@ from libc.stdlib cimport calloc, free, realloc
 from libc.string cimport memcmp, memcpy
 
 
-cdef void* allocated(void* memory) except NULL:
-    if memory == NULL:
-        raise MemoryError
-    return memory
-
-
 cdef inline uint32_t hash_words(const void* key, int64_t length) noexcept:
     cdef uint64_t state = length
     cdef uint32_t word
@@ -25,11 +19,13 @@ cdef class Table:
         self.slot_count = self.word_capacity = 1024
         self.slots = <uint64_t*> allocated(calloc(self.slot_count, 8))
         self.starts = <int64_t*> allocated(calloc(self.slot_count // 2 + 1, 8))
+        self.owners = <int*> allocated(calloc(self.slot_count // 2, 4))
         self.words = <uint32_t*> allocated(calloc(self.word_capacity, 4))
 
     def __dealloc__(self):
         free(self.slots)
         free(self.starts)
+        free(self.owners)
         free(self.words)
 
     cdef int add(self, const void* key, int64_t length) except -1:
@@ -50,6 +46,7 @@ cdef class Table:
             self.word_capacity = 2 * (start + length)
             self.words = <uint32_t*> allocated(realloc(self.words, 4 * self.word_capacity))
         memcpy(self.words + start, key, 4 * length)
+        self.owners[self.count] = self.owner
         self.count += 1
         self.starts[self.count] = start + length
         self.slots[slot] = digest << 32 | self.count
@@ -60,6 +57,7 @@ cdef class Table:
     cdef int grow(self) except -1:
         cdef int64_t size = 2 * self.slot_count, old, slot
         self.starts = <int64_t*> allocated(realloc(self.starts, 8 * (size // 2 + 1)))
+        self.owners = <int*> allocated(realloc(self.owners, 4 * (size // 2)))
         cdef uint64_t* slots = <uint64_t*> allocated(calloc(size, 8))
         for old in range(self.slot_count):
             if self.slots[old]:

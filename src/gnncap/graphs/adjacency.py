@@ -19,6 +19,7 @@ class Structure(NamedTuple):
     padded: int  # how many rows a node attribute may have, with the padding
     arcs: Arcs
     weights: set[str]  # PyG's name for the values in the matrix, if they say more than "edge"
+    values: Any = None  # those values, one row for each arc
 
 
 def structure_of(data: Any, label: str | None) -> Structure:
@@ -124,7 +125,7 @@ def from_matrix(data: Any, key: str) -> Structure:
     )
     name = "edge_weight" if values.ndim == 1 else "edge_attr"
     weights = {name} if (values != 1).any() else set()
-    return Structure(nodes, size, arcs[:, ::-1] if key == "adj_t" else arcs, weights)
+    return Structure(nodes, size, arcs[:, ::-1] if key == "adj_t" else arcs, weights, values)
 
 
 def sparse_entries(matrix: Any) -> tuple[Arcs, Any]:

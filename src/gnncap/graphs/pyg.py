@@ -1,7 +1,7 @@
 """PyG objects, graph by graph: a `Data`, any kind of batch, or the data set behind a loader."""
 
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,9 @@ from gnncap.graphs.adjacency import (
     rows_in,
     structure_of,
 )
-from gnncap.graphs.simple import Plain, is_a
+from gnncap.graphs.attributes import class_labels, labels_of
+from gnncap.graphs.labels import LabelNames
+from gnncap.graphs.simple import Labels, Plain, is_a
 
 NOT_FEATURES = {"edge_index", *MATRICES, "num_nodes", "batch", "ptr", "y"}
 
@@ -55,7 +57,7 @@ def dataset_of(loader: Any) -> Any:
     return loader.dataset
 
 
-def from_pyg(data: Any, label: str | None) -> Iterator[Plain]:
+def from_pyg(data: Any, names: LabelNames) -> Iterator[Plain]:
     require(
         is_a(data, "torch_geometric.data", "Data")
         and not is_a(data, "torch_geometric.data.hypergraph_data", "HyperGraphData"),
@@ -64,35 +66,20 @@ def from_pyg(data: Any, label: str | None) -> Iterator[Plain]:
     )
     if (parts := dense_parts(data)) is not None:
         for part in parts:
-            yield from from_pyg(part, label)
+            yield from from_pyg(part, names)
         return
-    structure = structure_of(data, label)
-    labels = [] if label is None else node_labels(data, label, structure)
+    structure = structure_of(data, names.node)
+    labels = labels_of(data, names, structure)
     features = set(data.keys()) - NOT_FEATURES | structure.weights
     if (key := matrix_key(data)) and is_dense(data[key]):
         features -= {"mask"}
     if "batch" in data or "ptr" in data:
-        yield from separated(*owners_in(data, structure.nodes), structure, features, labels)
+        owners, count = owners_in(data, structure.nodes)
+        targets = class_labels(data, names.graph, count)
+        yield from separated(owners, targets, structure, features, labels)
     else:
+        labels = replace(labels, graph=class_labels(data, names.graph, 1)[0])
         yield Plain.checked(range(structure.nodes), structure.arcs, features, labels)
-
-
-def node_labels(data: Any, label: str, structure: Structure) -> list:
-    require(label in data, f"it has no attribute {label!r}")
-    values = data[label]
-    if is_a(values, "torch", "Tensor"):
-        values = values.to_dense()
-    elif isinstance(values, list) and label in getattr(data, "_slice_dict", ()):
-        lists = [each for each in values if isinstance(each, list | tuple) or rows_in(each)]
-        values = list(chain(*lists))  # a Batch keeps one list for each graph
-    count = len(values) if isinstance(values, list | tuple) else rows_in(values)
-    require(
-        count in (structure.nodes, structure.padded) and not label.startswith("edge_"),
-        f"{label!r} is not a node attribute with one entry for each of the {structure.nodes} nodes",
-    )
-    if getattr(values, "shape", ())[1:] == (1,):  # a column holds the same labels as a vector
-        values = values[:, 0]
-    return list(values.tolist() if hasattr(values, "tolist") else values)[: structure.nodes]
 
 
 def dense_parts(data: Any) -> list | None:
@@ -168,15 +155,20 @@ def owners_in(data: Any, nodes: int) -> tuple[NDArray[np.int64], int]:
 
 
 def separated(
-    owners: NDArray[np.int64], count: int, whole: Structure, features: set[str], labels: list
+    owners: NDArray[np.int64], targets: list, whole: Structure, features: set[str], labels: Labels
 ) -> Iterator[Plain]:
-    sides = owners[whole.arcs]
+    sides, count = owners[whole.arcs], len(targets)
     require((sides[:, 0] == sides[:, 1]).all(), "an edge joins two graphs of the batch")
     names = np.empty(whole.nodes, np.int64)
-    for nodes, arcs in zip(members(owners, count), members(sides[:, 0], count), strict=True):
+    shares = members(owners, count), members(sides[:, 0], count), targets
+    for nodes, arcs, target in zip(*shares, strict=True):
         names[nodes] = np.arange(len(nodes))
-        own_labels = [labels[node] for node in nodes] if labels else []
-        yield Plain.checked(range(len(nodes)), names[whole.arcs[arcs]], features, own_labels)
+        own = Labels(picked(labels.nodes, nodes), picked(labels.edges, arcs), target, labels.likes)
+        yield Plain.checked(range(len(nodes)), names[whole.arcs[arcs]], features, own)
+
+
+def picked(labels: Sequence[Any], indices: NDArray[np.int64]) -> list:
+    return [labels[index] for index in indices] if labels else []
 
 
 def members(owners: NDArray[np.int64], count: int) -> list[NDArray[np.int64]]:

@@ -1,8 +1,9 @@
 """One graph as a library holds it, and the checks that make it simple and undirected."""
 
 import sys
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -21,22 +22,48 @@ def is_a(value: object, module: str, name: str) -> bool:
 
 
 @dataclass(frozen=True)
+class Labels:
+    """What was read of the attributes in `LabelNames`."""
+
+    nodes: Sequence[Any] = ()  # one for each node, or none
+    edges: Sequence[Any] = ()  # one for each arc or edge, or none
+    graph: Any = None
+    likes: dict[str, Any] = field(default_factory=dict)  # by name; see `Palette.like`
+
+
+@dataclass(frozen=True)
 class Plain:
     """One simple, undirected graph of either library."""
 
     nodes: list[Hashable]
     edges: NDArray[np.uint16]  # [edges, 2] of indices into `nodes`, each edge once
     features: set[str]  # the names of its node and edge attributes
-    labels: list[Hashable]  # one for each node, or none
+    labels: Labels
 
     @classmethod
-    def checked(cls, nodes: Any, arcs: Arcs, features: set[str], labels: list) -> "Plain":
+    def checked(cls, nodes: Any, arcs: Arcs, features: set[str], labels: Labels) -> "Plain":
         require(len(nodes) <= MAX_NODES, f"{len(nodes):,} nodes; the limit is {MAX_NODES:,}")
-        return cls(list(nodes), undirected(nodes, arcs), features, list(map(hashable, labels)))
+        kept = undirected(nodes, arcs)
+        edge_labels = list(map(hashable, labels.edges))
+        if edge_labels:
+            require_symmetric(arcs, edge_labels)
+            edge_labels = list(compress(edge_labels, kept))
+        read = Labels(list(map(hashable, labels.nodes)), edge_labels, labels.graph, labels.likes)
+        return cls(list(nodes), arcs[kept].astype(np.uint16), features, read)
 
 
-def undirected(nodes: Any, arcs: Arcs) -> NDArray[np.uint16]:
-    """Each edge once, from arcs that list all edges in one direction, or all in both."""
+def require_symmetric(arcs: Arcs, labels: list[Hashable]) -> None:
+    by_arc = dict(zip(map(tuple, arcs.tolist()), labels, strict=True))
+    for arc, label in by_arc.items():
+        if (reverse := by_arc.get(arc[::-1], label)) != label:
+            raise InputError(
+                f"edge {arc} has the label {label} and its reverse has {reverse}; "
+                "both directions need the same one"
+            )
+
+
+def undirected(nodes: Any, arcs: Arcs) -> NDArray[np.bool_]:
+    """Marks each edge once, among arcs that list all edges in one direction, or all in both."""
     seen: set[tuple[int, int]] = set()
     listed = arcs.tolist()
     for here, there in listed:
@@ -54,4 +81,4 @@ def undirected(nodes: Any, arcs: Arcs) -> NDArray[np.uint16]:
             f"the graph is directed: edge {one_way[0]} has no reverse, though other edges do; "
             "apply ToUndirected first"
         )
-    return (arcs if one_way else arcs[arcs[:, 0] < arcs[:, 1]]).astype(np.uint16)
+    return bool(one_way) | (arcs[:, 0] < arcs[:, 1])

@@ -1,0 +1,14 @@
+from gnncap.graphs._colouring cimport Colouring
+from gnncap.graphs._sparse cimport Buffer, Graph
+from gnncap.graphs._table cimport Table
+
+
+cdef class Classifier:
+    cdef Table forms
+    cdef Colouring colouring
+    cdef Buffer storage
+
+    cdef int classify(self, Graph graph) except -1
+    cdef int by_parts(self, Graph graph) except -1
+    cdef int by_nauty(self, Graph graph) except -1
+    cdef int by_bliss(self, Graph graph) except -1

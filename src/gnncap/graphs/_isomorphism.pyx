@@ -1,0 +1,102 @@
+"""Isomorphism classes of coloured graphs of any size.
+
+Canonical labellers are slow on symmetries that are easy to see, so `_reduce` removes those first.
+What remains goes to nauty if it is small, and else to BLISS (Junttila and Kaski, 2007) in igraph.
+"""
+
+import numpy as np
+
+cimport cython
+from cpython.exc cimport PyErr_CheckSignals
+from libc.stdint cimport int64_t, uint64_t
+from libc.string cimport memcpy
+
+from gnncap.graphs._bits cimport WORD, only
+from gnncap.graphs._nauty cimport run_nauty
+from gnncap.graphs._reduce cimport cores, thinned, without_twins
+from gnncap.graphs._sparse cimport colour_of, node_of, room, sort
+
+cdef enum:
+    SMALL = 16  # nodes: up to here nauty is quicker than the reductions
+
+cdef enum:  # the first word of a form
+    PARTS, MATRIX, LISTS
+
+
+@cython.final
+cdef class Classifier:
+    def __cinit__(self):
+        self.forms, self.colouring, self.storage = Table(), Colouring(), Buffer()
+
+    cdef int classify(self, Graph graph) except -1:
+        """A number in `forms` that is equal exactly for isomorphic graphs. Colours may be lost."""
+        return self.by_nauty(graph) if graph.nodes <= SMALL else self.by_parts(graph)
+
+    cdef int by_parts(self, Graph graph) except -1:
+        """The form is the 1-WL history, and the classes of the parts that this leaves open."""
+        cdef int history = self.colouring.start(graph), i
+        while not self.colouring.stable:
+            history = self.colouring.refine()
+        PyErr_CheckSignals()
+        cdef list parts = [] if self.colouring.cell_count == graph.nodes else cores(thinned(graph))
+        cdef Buffer storage = Buffer()
+        cdef int* form = room(storage, 2 + len(parts))
+        cdef Graph part, folded
+        form[0], form[1] = PARTS, history
+        for i, part in enumerate(parts):
+            if part.nodes < graph.nodes:
+                form[2 + i] = self.classify(part)
+            elif (folded := without_twins(part, self.colouring.palette)) is not None:
+                form[2 + i] = self.classify(folded)
+            else:
+                form[2 + i] = self.by_nauty(part) if part.nodes <= WORD else self.by_bliss(part)
+        sort(form + 2, len(parts))
+        return self.forms.add(form, 2 + len(parts))
+
+    cdef int by_nauty(self, Graph graph) except -1:
+        """The form is each node's colour and row of the matrix, in canonical order."""
+        cdef uint64_t[WORD] tags, rows, labelled
+        cdef int[WORD] order, same_cell
+        cdef int[1 + 3 * WORD] form
+        cdef int nodes = graph.nodes, node, arc, length = 1
+        graph.sort_by_colour(tags)
+        for node in range(nodes):
+            order[node], rows[node] = node_of(tags[node]), 0
+            same_cell[node] = node + 1 < nodes and colour_of(tags[node] ^ tags[node + 1]) == 0
+            for arc in range(graph.starts[node], graph.starts[node + 1]):
+                rows[node] |= only(WORD - 1 - graph.neighbours[arc])  # nauty counts from the top
+        if nodes:
+            run_nauty(rows, nodes, order, same_cell, labelled)
+        form[0] = MATRIX
+        for node in range(nodes):
+            form[length], form[length + 1] = colour_of(tags[node]), labelled[node] >> 32
+            form[length + 2] = <int> labelled[node]
+            length += 3
+        return self.forms.add(form, length)
+
+    cdef int by_bliss(self, Graph graph) except -1:
+        """The form is the graph's colours and sorted lists, in canonical order."""
+        cdef int nodes = graph.nodes, arcs = graph.starts[nodes]
+        order = canonical_order(
+            np.asarray(<int[:nodes]> graph.colours),
+            np.asarray(<int[:nodes + 1]> graph.starts),
+            np.asarray(<int[:arcs]> graph.neighbours),
+        )
+        cdef int[::1] members = order.astype(np.int32), names = order.argsort().astype(np.int32)
+        cdef Graph labelled = graph.induced(&members[0], nodes, &names[0])
+        cdef int* form = room(self.storage, 3 + 2 * nodes + arcs)
+        form[0], form[1] = LISTS, nodes
+        memcpy(form + 2, labelled.colours, nodes * sizeof(int))
+        memcpy(form + 2 + nodes, labelled.starts, (nodes + 1 + <int64_t> arcs) * sizeof(int))
+        return self.forms.add(form, 3 + 2 * nodes + arcs)
+
+
+def canonical_order(colours, starts, neighbours):
+    from igraph import GraphBase  # slow to import, and few data sets need it
+
+    tails = np.repeat(np.arange(len(colours), dtype=np.int32), np.diff(starts))
+    once = tails < neighbours
+    edges = np.stack([tails[once], neighbours[once]], axis=1, dtype=np.int64)
+    ranks = np.unique(colours, return_inverse=True)[1].tolist()
+    graph = GraphBase(len(colours), memoryview(edges))
+    return np.array(graph.canonical_permutation(sh="fsm", color=ranks))

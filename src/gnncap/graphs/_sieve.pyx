@@ -1,0 +1,191 @@
+"""The two passes of `refinement.Refinement`, over the parts of a list of graphs."""
+
+import numpy as np
+
+cimport cython
+from cpython.exc cimport PyErr_CheckSignals
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+
+from gnncap.graphs._bits cimport WORD
+from gnncap.graphs._colouring cimport Colouring
+from gnncap.graphs._isomorphism cimport Classifier
+from gnncap.graphs._reduce cimport subdivided
+from gnncap.graphs._sparse cimport Graph, allow_interrupt
+from gnncap.graphs._table cimport Table
+
+cdef enum:
+    LAST_ROUND = 65_535  # past any real one, since a round needs a new cell
+    KEPT_WORDS = 1 << 14  # tables are dropped between buckets once they outgrow the cache
+
+NEVER = LAST_ROUND
+
+
+cdef inline uint64_t mixed(uint64_t value) noexcept:
+    value = (value ^ value >> 31) * 0x9E3779B97F4A7C15ULL
+    return (value ^ value >> 29) * 0xD6E8FEB86659FD93ULL
+
+
+cdef uint32_t fingerprint(Graph graph, int history) noexcept:
+    """Equal for graphs that the next round leaves together, and seldom for others."""
+    cdef uint64_t total = history, heard, message
+    cdef int node, arc
+    for node in range(graph.nodes):
+        heard = graph.colours[node]
+        for arc in range(graph.starts[node], graph.starts[node + 1]):
+            message = <uint32_t> graph.colours[graph.neighbours[arc]]
+            if graph.edge_colours:
+                message |= <uint64_t> graph.edge_colours[arc] << 32
+            heard += mixed(message) >> 8
+        total += mixed(heard)
+    return mixed(total) >> 32
+
+
+cdef complement(const uint16_t* pairs, int64_t edges, int64_t nodes):
+    """The pairs of nodes that are no edge, and one row to spare."""
+    result = np.empty((nodes * (nodes - 1) // 2 - edges + 1, 2), np.uint16)
+    cdef uint16_t[:, ::1] out = result
+    cdef uint8_t[:, ::1] linked = np.zeros((nodes, nodes // 8 + 1), np.uint8)
+    cdef int64_t edge, count = 0
+    cdef int low, high
+    for edge in range(edges):
+        allow_interrupt(edge)
+        low, high = pairs[2 * edge], pairs[2 * edge + 1]
+        low, high = min(low, high), max(low, high)
+        linked[high, low >> 3] |= 1 << (low & 7)
+    for high in range(nodes):
+        allow_interrupt(high)
+        for low in range(high):
+            out[count, 0], out[count, 1] = low, high
+            count += ~linked[high, low >> 3] >> (low & 7) & 1
+    return result
+
+
+@cython.final
+cdef class Part:
+    """A `GraphList`, from which one graph after another is loaded."""
+
+    cdef const int64_t[::1] node_starts, edge_starts
+    cdef const uint16_t[:, ::1] edges
+    cdef const int[::1] colours, edge_colours
+    cdef bint coloured, edges_coloured
+
+    def __init__(self, graphs):
+        self.node_starts, self.edge_starts = graphs.node_starts, graphs.edge_starts
+        self.edges = graphs.edges
+        self.colours, self.coloured = graphs.colours, graphs.colours is not None
+        self.edge_colours = graphs.edge_colours
+        self.edges_coloured = graphs.edge_colours is not None
+
+    cdef int load(self, Py_ssize_t index, Graph graph) except -1:
+        """Load a graph, or its complement if it is large and dense. Return its own edge count.
+
+        Among graphs with equal counts, complements have the same 1-WL groups and classes.
+        """
+        cdef int64_t first_node = self.node_starts[index], first_edge = self.edge_starts[index]
+        cdef int64_t nodes = self.node_starts[index + 1] - first_node
+        cdef int64_t edges = self.edge_starts[index + 1] - first_edge
+        cdef const uint16_t* pairs = &self.edges[first_edge, 0]
+        cdef const int* colours = &self.colours[first_node] if self.coloured else NULL
+        cdef const uint16_t[:, ::1] others
+        PyErr_CheckSignals()
+        if self.edges_coloured:
+            graph.load(nodes, edges, pairs, colours, &self.edge_colours[first_edge])
+        elif nodes > WORD and 4 * edges > nodes * (nodes - 1):
+            others = complement(pairs, edges, nodes)
+            graph.load(nodes, others.shape[0] - 1, &others[0, 0], colours, NULL)
+        else:
+            graph.load(nodes, edges, pairs, colours, NULL)
+        return edges
+
+
+@cython.final
+cdef class Sieve:
+    cdef int[::1] originals, parents
+    cdef uint16_t[::1] partings
+    cdef int plain
+    cdef int64_t bucket
+    cdef Graph graph
+    cdef Colouring colouring
+    cdef Classifier classifier
+    cdef Table classes
+
+    def __init__(self, originals, parents, partings, plain):
+        self.originals, self.parents, self.partings = originals, parents, partings
+        self.plain, self.graph, self.bucket = plain, Graph(), -1
+        self.forget()
+
+    cdef int forget(self) except -1:
+        self.colouring, self.classifier, self.classes = Colouring(), Classifier(), Table()
+        return 0
+
+    cdef int64_t words_kept(self) noexcept:
+        return (self.colouring.palette.word_capacity + self.classifier.forms.word_capacity
+                + self.classifier.colouring.palette.word_capacity)
+
+    cdef inline int leader(self, int history) noexcept:
+        return self.colouring.histories.owners[history]
+
+    def sift(self, graphs, const int[::1] indices):
+        result = np.empty(indices.shape[0], np.uint32)
+        cdef uint32_t[::1] fingerprints = result
+        cdef Part part = Part(graphs)
+        cdef int g, edges, before, after
+        cdef Py_ssize_t i
+        for i in range(indices.shape[0]):
+            g = self.colouring.histories.owner = indices[i]
+            edges = part.load(i, self.graph)
+            before = self.leader(self.colouring.start(self.graph))
+            after = self.leader(self.colouring.refine(edges))
+            self.parents[g] = before if after == g else after
+            self.partings[g] = (before != g) + (after != g)
+            fingerprints[i] = fingerprint(self.graph, self.colouring.history)
+        return result
+
+    def settle(self, graphs, const int[::1] indices, const uint32_t[::1] buckets):
+        cdef Part part = Part(graphs)
+        cdef int g
+        cdef Py_ssize_t i
+        for i in range(indices.shape[0]):
+            if buckets[i] != self.bucket and self.words_kept() > KEPT_WORDS:
+                self.forget()
+            g, self.bucket = indices[i], buckets[i]
+            self.originals[g] = self.original(g, part.load(i, self.graph))
+            if self.originals[g] == g:
+                self.follow(g, part.load(i, self.graph))
+            else:
+                self.parents[g], self.partings[g] = self.originals[g], LAST_ROUND
+
+    cdef int original(self, int g, int edges) except -1:
+        """The first graph that is isomorphic to the loaded one."""
+        cdef Graph graph = self.graph
+        cdef int[2] key
+        key[0] = edges
+        key[1] = self.classifier.classify(
+            subdivided(graph, self.plain) if graph.edge_colours else graph)
+        self.classes.owner = g
+        cdef int number = self.classes.add(key, 2)
+        return self.classes.owners[number]
+
+    cdef int follow(self, int g, int edges) except -1:
+        """Refine until the colours are stable, and note when the graph leaves all earlier ones."""
+        self.colouring.histories.owner = g
+        cdef int before = self.leader(self.colouring.start(self.graph)), after
+        while not self.colouring.stable:
+            after = self.leader(self.colouring.refine(edges))
+            if after == g != before and self.colouring.depth > 2:  # `sift` knew the earlier rounds
+                self.parents[g], self.partings[g] = before, self.colouring.depth
+            before = after
+        if before != g:
+            self.parents[g], self.partings[g] = before, LAST_ROUND
+        return 0
+
+
+def groups_at(const int[::1] parents, const uint16_t[::1] partings, int depth):
+    result = np.empty(parents.shape[0], np.int64)
+    cdef int64_t[::1] groups = result
+    cdef int64_t g, count = 0
+    for g in range(parents.shape[0]):
+        groups[g] = count
+        groups[g] = groups[g if partings[g] <= depth else parents[g]]
+        count += partings[g] <= depth
+    return result
