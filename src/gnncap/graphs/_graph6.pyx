@@ -9,6 +9,9 @@ from libc.string cimport memcmp
 
 from gnncap._support.errors import InputError
 
+cdef extern from *:
+    void prefetch "__builtin_prefetch" (const void*)
+
 cdef enum:
     OFFSET = 63
     LONG_SIZE = 126  # "~"
@@ -21,19 +24,26 @@ EXPECTED = (
 
 
 def encode(const uint64_t[:, ::1] graphs):
-    cdef int nodes = graphs.shape[1], low, high, bit
+    cdef int nodes = graphs.shape[1], low, high, byte, filled
     prefix = [nodes] if nodes < OFFSET else [LONG_SIZE - OFFSET, 0, nodes >> 6, nodes & 63]
-    cdef int start = 6 * len(prefix)
-    result = np.zeros((graphs.shape[0], (start + nodes * (nodes - 1) // 2 + 5) // 6), np.uint8)
-    result[:, :len(prefix)] = prefix
+    cdef int start = len(prefix)
+    result = np.zeros((graphs.shape[0], start + (nodes * (nodes - 1) // 2 + 5) // 6), np.uint8)
+    result[:, :start] = prefix
     cdef uint8_t[:, ::1] out = result
+    cdef uint8_t* cursor
+    cdef uint64_t row
     cdef Py_ssize_t g
     for g in range(graphs.shape[0]):
-        bit = start
+        cursor, byte, filled = &out[g, start], 0, 0
         for high in range(nodes):
+            row = graphs[g, high]
             for low in range(high):
-                out[g, bit // 6] |= (graphs[g, high] >> low & 1) << (5 - bit % 6)
-                bit += 1
+                byte, filled = byte << 1 | row >> low & 1, filled + 1
+                if filled == 6:
+                    cursor[0], byte, filled = byte, 0, 0
+                    cursor += 1
+        if filled:
+            cursor[0] = byte << 6 - filled
     result += OFFSET
     return result
 
@@ -231,6 +241,7 @@ def decode(bytes text, const int[::1] starts, const int[::1] lines, int first_li
     cdef Py_ssize_t g
     for g in range(starts.shape[0]):
         PyErr_CheckSignals()
+        prefetch(first + starts[min(g + 8, starts.shape[0] - 1)])  # lines may be far apart
         decoder.line = lines[g]
         decoder.take_line(first + starts[g], stop)
         decoder.trim()

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from libc.stdint cimport uint64_t
-from libc.string cimport memcpy
+from libc.stdint cimport uint32_t, uint64_t
 
 from gnncap.graphs._bits cimport WORD, component, first, lowest, only, size, swap_nodes
 from gnncap.graphs._nauty cimport label
@@ -14,15 +13,18 @@ from gnncap._support.errors import require
 
 cdef int keep(Table classes, const uint64_t* graph, int nodes, int roots) except -1:
     cdef uint64_t[WORD] form
+    cdef uint32_t[WORD] short_form
+    cdef int node
+    if nodes > 32:
+        raise ValueError("a row must fit 32 bits")
     label(graph, nodes, roots, form)
-    return classes.add(form, 2 * nodes)
+    for node in range(nodes):
+        short_form[node] = form[node]
+    return classes.add(short_form, nodes)
 
 
 cdef contents(Table classes, int nodes):
-    result = np.empty((classes.count, nodes), np.uint64)
-    cdef uint64_t[:, ::1] out = result
-    memcpy(&out[0, 0], classes.words, 8 * classes.count * nodes)
-    return result
+    return np.array(<uint32_t[:classes.count, :nodes]> classes.words, np.uint64)
 
 
 cdef inline int rank(const uint64_t* graph, const int* degrees, int node) noexcept:
@@ -60,6 +62,18 @@ cdef int most_links(const uint64_t* graph, int nodes) noexcept:
     return most
 
 
+cdef int find_twins(const uint64_t* graph, int nodes, uint64_t* pairs, uint64_t* laters) noexcept:
+    """List each node that has the same neighbours as an earlier one, and the two together."""
+    cdef int node, earlier, count = 0
+    for node in range(nodes):
+        for earlier in range(node - 1, -1, -1):
+            pairs[count], laters[count] = only(earlier) | only(node), only(node)
+            if not (graph[node] ^ graph[earlier]) & ~pairs[count]:
+                count += 1
+                break
+    return count
+
+
 cdef inline uint64_t next_of_same_size(uint64_t subset) noexcept:
     cdef uint64_t carried = subset + (subset & -subset)
     return carried | (subset ^ carried) >> 2 >> lowest(subset)
@@ -67,9 +81,11 @@ cdef inline uint64_t next_of_same_size(uint64_t subset) noexcept:
 
 def add_node(const uint64_t[:, ::1] parents, bint leaves_only):
     # Every connected graph arises from a smaller one by adding its least removable node, so other
-    # candidates are dropped before nauty sees them.
-    cdef int last = parents.shape[1], node, links, linked
-    cdef uint64_t[WORD] child
+    # candidates are dropped before nauty sees them. So are those that link to a twin and not to the
+    # one before it, since exchanging the two gives an earlier candidate.
+    cdef int last = parents.shape[1], node, links, linked, twins, i
+    cdef uint64_t[WORD] child, twin_pairs, later_twins
+    cdef bint repeats
     cdef int[WORD] parent_degrees, degrees
     cdef uint64_t subset
     cdef Table classes = Table()
@@ -77,16 +93,21 @@ def add_node(const uint64_t[:, ::1] parents, bint leaves_only):
     for g in range(parents.shape[0]):
         for node in range(last):
             parent_degrees[node] = size(parents[g, node])
+        twins = find_twins(&parents[g, 0], last, twin_pairs, later_twins)
         for links in range(1, 1 + (1 if leaves_only else most_links(&parents[g, 0], last))):
             subset = first(links)
             while subset < only(last):
-                for node in range(last):
-                    linked = subset >> node & 1
-                    child[node] = parents[g, node] | <uint64_t> linked << last
-                    degrees[node] = parent_degrees[node] + linked
-                child[last], degrees[last] = subset, links
-                if last_is_least(child, degrees, last):
-                    keep(classes, child, last + 1, 0)
+                repeats = False
+                for i in range(twins):
+                    repeats |= subset & twin_pairs[i] == later_twins[i]
+                if not repeats:
+                    for node in range(last):
+                        linked = subset >> node & 1
+                        child[node] = parents[g, node] | <uint64_t> linked << last
+                        degrees[node] = parent_degrees[node] + linked
+                    child[last], degrees[last] = subset, links
+                    if last_is_least(child, degrees, last):
+                        keep(classes, child, last + 1, 0)
                 subset = next_of_same_size(subset)
     return contents(classes, last + 1)
 

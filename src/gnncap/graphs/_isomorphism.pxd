@@ -10,5 +10,6 @@ cdef class Classifier:
 
     cdef int classify(self, Graph graph) except -1
     cdef int by_parts(self, Graph graph) except -1
+    cdef int by_core(self, Graph graph) except -1
     cdef int by_nauty(self, Graph graph) except -1
     cdef int by_bliss(self, Graph graph) except -1

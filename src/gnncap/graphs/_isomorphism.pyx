@@ -13,7 +13,7 @@ from libc.string cimport memcpy
 
 from gnncap.graphs._bits cimport WORD, only
 from gnncap.graphs._nauty cimport run_nauty
-from gnncap.graphs._reduce cimport cores, thinned, without_twins
+from gnncap.graphs._reduce cimport cores, split_by_surroundings, thinned, without_twins
 from gnncap.graphs._sparse cimport colour_of, node_of, room, sort
 
 cdef enum:
@@ -41,17 +41,23 @@ cdef class Classifier:
         cdef list parts = [] if self.colouring.cell_count == graph.nodes else cores(thinned(graph))
         cdef Buffer storage = Buffer()
         cdef int* form = room(storage, 2 + len(parts))
-        cdef Graph part, folded
+        cdef Graph part
         form[0], form[1] = PARTS, history
         for i, part in enumerate(parts):
-            if part.nodes < graph.nodes:
-                form[2 + i] = self.classify(part)
-            elif (folded := without_twins(part, self.colouring.palette)) is not None:
-                form[2 + i] = self.classify(folded)
-            else:
-                form[2 + i] = self.by_nauty(part) if part.nodes <= WORD else self.by_bliss(part)
+            form[2 + i] = self.classify(part) if part.nodes < graph.nodes else self.by_core(part)
         sort(form + 2, len(parts))
         return self.forms.add(form, 2 + len(parts))
+
+    cdef int by_core(self, Graph graph) except -1:
+        """For a graph that `by_parts` leaves whole."""
+        cdef Graph folded = without_twins(graph, self.colouring.palette)
+        if folded is not None:
+            return self.classify(folded)
+        if graph.nodes <= WORD:
+            return self.by_nauty(graph)
+        if split_by_surroundings(graph, self.colouring.palette):
+            return self.by_parts(graph)
+        return self.by_bliss(graph)
 
     cdef int by_nauty(self, Graph graph) except -1:
         """The form is each node's colour and row of the matrix, in canonical order."""

@@ -12,6 +12,7 @@ from gnncap.graphs._sparse cimport Buffer, allow_interrupt, colour_of, node_of, 
 cdef enum:
     DROPPED = -1  # as a node's name
     UNSEEN = -2
+    NEAR = 128  # the most nodes whose lists are read to describe the surroundings of one
 
 
 cdef inline void join(Graph graph, int here, int there) noexcept:
@@ -194,3 +195,47 @@ cdef Graph without_twins(Graph graph, Table palette):
                 result.colours[node] = palette.add(key, 3)
             return result
     return None
+
+
+cdef int surroundings(Graph graph, int root, int* queue, int* marks, int* out) noexcept:
+    """For the nearest layers around `root`: the next layer's size, and the arcs within this one.
+
+    Returns how many numbers it wrote. `marks` must be 0, and is left so.
+    """
+    cdef int done = 0, count = 1, layer = 1, length = 0, inside, end, arc, other, i
+    queue[0], marks[root] = root, layer
+    while done < count <= NEAR:
+        end, inside = count, 0
+        for i in range(done, end):
+            for arc in range(graph.starts[queue[i]], graph.starts[queue[i] + 1]):
+                other = graph.neighbours[arc]
+                inside += marks[other] == layer
+                if not marks[other]:
+                    queue[count], marks[other] = other, layer + 1
+                    count += 1
+        out[length], out[length + 1] = count, inside
+        done, layer, length = end, layer + 1, length + 2
+    for i in range(count):
+        marks[queue[i]] = 0
+    return length
+
+
+cdef bint split_by_surroundings(Graph graph, Table palette) except -1:
+    """Add to the colours what short cycles say. True if nodes of one colour then differ.
+
+    In a regular graph with few symmetries this gives 1-WL a start, which spares a long search.
+    """
+    cdef Buffer storage = Buffer()
+    cdef int* queue = room(storage, 2 * graph.nodes)
+    cdef int* marks = queue + graph.nodes
+    cdef int[1 + 2 * NEAR] key
+    cdef Table before = Table(), after = Table()
+    cdef int node
+    memset(marks, 0, graph.nodes * sizeof(int))
+    for node in range(graph.nodes):
+        allow_interrupt(node)
+        key[0] = graph.colours[node]
+        graph.colours[node] = palette.add(key, 1 + surroundings(graph, node, queue, marks, key + 1))
+        before.add(key, 1)
+        after.add(graph.colours + node, 1)
+    return after.count > before.count

@@ -16,12 +16,19 @@ class Sieve:
         plain: int,
     ) -> None: ...
     def sift(self, graphs: GraphList, indices: NDArray[np.int32]) -> NDArray[np.uint32]:
-        """Rounds 0 and 1, as if all graphs parted in round 2, and that round's fingerprints."""
+        """Rounds 0 and 1, as if all graphs parted in round 2. Fingerprints of rounds 2 and 3."""
 
     def settle(
-        self, graphs: GraphList, indices: NDArray[np.int32], buckets: NDArray[np.uint32]
+        self,
+        graphs: GraphList,
+        indices: NDArray[np.int32],
+        buckets: NDArray[np.uint32],
+        stays: NDArray[np.bool_],
     ) -> None:
-        """Classes and later rounds, for graphs that come by fingerprint, and then by index."""
+        """Classes and later rounds, for graphs that come by bucket and then by index.
+
+        Buckets are fingerprints of round 2. A graph `stays` if it shares that of round 3 too.
+        """
 
 def groups_at(
     parents: NDArray[np.int32], partings: NDArray[np.uint16], depth: int

@@ -10,7 +10,7 @@ from gnncap.graphs._bits cimport WORD
 from gnncap.graphs._colouring cimport Colouring
 from gnncap.graphs._isomorphism cimport Classifier
 from gnncap.graphs._reduce cimport subdivided
-from gnncap.graphs._sparse cimport Graph, allow_interrupt
+from gnncap.graphs._sparse cimport Buffer, Graph, allow_interrupt, room
 from gnncap.graphs._table cimport Table
 
 cdef enum:
@@ -21,23 +21,8 @@ NEVER = LAST_ROUND
 
 
 cdef inline uint64_t mixed(uint64_t value) noexcept:
-    value = (value ^ value >> 31) * 0x9E3779B97F4A7C15ULL
-    return (value ^ value >> 29) * 0xD6E8FEB86659FD93ULL
-
-
-cdef uint32_t fingerprint(Graph graph, int history) noexcept:
-    """Equal for graphs that the next round leaves together, and seldom for others."""
-    cdef uint64_t total = history, heard, message
-    cdef int node, arc
-    for node in range(graph.nodes):
-        heard = graph.colours[node]
-        for arc in range(graph.starts[node], graph.starts[node + 1]):
-            message = <uint32_t> graph.colours[graph.neighbours[arc]]
-            if graph.edge_colours:
-                message |= <uint64_t> graph.edge_colours[arc] << 32
-            heard += mixed(message) >> 8
-        total += mixed(heard)
-    return mixed(total) >> 32
+    value = (value ^ value >> 31 ^ 0x2545F491) * 0xD6E8FEB86659FD93ULL
+    return value ^ value >> 32
 
 
 cdef complement(const uint16_t* pairs, int64_t edges, int64_t nodes):
@@ -68,6 +53,9 @@ cdef class Part:
     cdef const uint16_t[:, ::1] edges
     cdef const int[::1] colours, edge_colours
     cdef bint coloured, edges_coloured
+    cdef const uint16_t[:, ::1] others  # the edges of the last complement
+    cdef const uint16_t* pairs  # the edges that were loaded last
+    cdef const int* pair_colours
 
     def __init__(self, graphs):
         self.node_starts, self.edge_starts = graphs.node_starts, graphs.edge_starts
@@ -84,18 +72,38 @@ cdef class Part:
         cdef int64_t first_node = self.node_starts[index], first_edge = self.edge_starts[index]
         cdef int64_t nodes = self.node_starts[index + 1] - first_node
         cdef int64_t edges = self.edge_starts[index + 1] - first_edge
-        cdef const uint16_t* pairs = &self.edges[first_edge, 0]
         cdef const int* colours = &self.colours[first_node] if self.coloured else NULL
-        cdef const uint16_t[:, ::1] others
+        cdef int64_t loaded = edges
         PyErr_CheckSignals()
+        self.pairs = &self.edges[first_edge, 0]
         if self.edges_coloured:
-            graph.load(nodes, edges, pairs, colours, &self.edge_colours[first_edge])
+            self.pair_colours = &self.edge_colours[first_edge]
         elif nodes > WORD and 4 * edges > nodes * (nodes - 1):
-            others = complement(pairs, edges, nodes)
-            graph.load(nodes, others.shape[0] - 1, &others[0, 0], colours, NULL)
-        else:
-            graph.load(nodes, edges, pairs, colours, NULL)
+            self.others = complement(self.pairs, edges, nodes)
+            self.pairs, loaded = &self.others[0, 0], self.others.shape[0] - 1
+        graph.load(nodes, loaded, self.pairs, colours, self.pair_colours)
         return edges
+
+    cdef uint64_t hash_round(self, Graph graph, uint64_t* hashes) noexcept:
+        """A round of 1-WL on hashes of the loaded graph's colours, and a hash of the result.
+
+        `hashes` has twice as many entries as there are nodes.
+        """
+        cdef uint64_t* heard = hashes + graph.nodes
+        cdef uint64_t total = 0, weight = 1
+        cdef int node, edge, here, there
+        for node in range(graph.nodes):
+            heard[node] = hashes[node] >> 7
+        for edge in range(graph.starts[graph.nodes] // 2):
+            here, there = self.pairs[2 * edge], self.pairs[2 * edge + 1]
+            if self.pair_colours:
+                weight = mixed(self.pair_colours[edge]) | 1
+            heard[here] += weight * hashes[there]
+            heard[there] += weight * hashes[here]
+        for node in range(graph.nodes):
+            hashes[node] = mixed(heard[node])
+            total += hashes[node]
+        return total
 
 
 @cython.final
@@ -126,10 +134,13 @@ cdef class Sieve:
         return self.colouring.histories.owners[history]
 
     def sift(self, graphs, const int[::1] indices):
-        result = np.empty(indices.shape[0], np.uint32)
-        cdef uint32_t[::1] fingerprints = result
+        result = np.empty((2, indices.shape[0]), np.uint32)
+        cdef uint32_t[:, ::1] fingerprints = result
         cdef Part part = Part(graphs)
-        cdef int g, edges, before, after
+        cdef Buffer storage = Buffer()
+        cdef uint64_t* hashes
+        cdef uint64_t total
+        cdef int g, edges, before, after, node, later
         cdef Py_ssize_t i
         for i in range(indices.shape[0]):
             g = self.colouring.histories.owner = indices[i]
@@ -138,10 +149,18 @@ cdef class Sieve:
             after = self.leader(self.colouring.refine(edges))
             self.parents[g] = before if after == g else after
             self.partings[g] = (before != g) + (after != g)
-            fingerprints[i] = fingerprint(self.graph, self.colouring.history)
+
+            hashes, total = <uint64_t*> room(storage, 4 * self.graph.nodes), self.colouring.history
+            for node in range(self.graph.nodes):
+                hashes[node] = mixed(self.graph.colours[node])
+            for later in range(2):
+                total = mixed(total + part.hash_round(self.graph, hashes))
+                fingerprints[later, i] = total >> 32
         return result
 
-    def settle(self, graphs, const int[::1] indices, const uint32_t[::1] buckets):
+    def settle(
+        self, graphs, const int[::1] indices, const uint32_t[::1] buckets, const uint8_t[::1] stays
+    ):
         cdef Part part = Part(graphs)
         cdef int g
         cdef Py_ssize_t i
@@ -149,9 +168,10 @@ cdef class Sieve:
             if buckets[i] != self.bucket and self.words_kept() > KEPT_WORDS:
                 self.forget()
             g, self.bucket = indices[i], buckets[i]
-            self.originals[g] = self.original(g, part.load(i, self.graph))
+            if stays[i]:
+                self.originals[g] = self.original(g, part.load(i, self.graph))
             if self.originals[g] == g:
-                self.follow(g, part.load(i, self.graph))
+                self.follow(g, part.load(i, self.graph), stays[i])
             else:
                 self.parents[g], self.partings[g] = self.originals[g], LAST_ROUND
 
@@ -166,17 +186,18 @@ cdef class Sieve:
         cdef int number = self.classes.add(key, 2)
         return self.classes.owners[number]
 
-    cdef int follow(self, int g, int edges) except -1:
-        """Refine until the colours are stable, and note when the graph leaves all earlier ones."""
-        self.colouring.histories.owner = g
-        cdef int before = self.leader(self.colouring.start(self.graph)), after
-        while not self.colouring.stable:
-            after = self.leader(self.colouring.refine(edges))
-            if after == g != before and self.colouring.depth > 2:  # `sift` knew the earlier rounds
-                self.parents[g], self.partings[g] = before, self.colouring.depth
+    cdef int follow(self, int g, int edges, bint stays) except -1:
+        """Note when the graph leaves all earlier ones. Unless it `stays`, that is by round 3."""
+        cdef Colouring colouring = self.colouring
+        colouring.histories.owner = g
+        cdef int before = self.leader(colouring.start(self.graph)), after
+        while not colouring.stable and (stays or colouring.depth < 2):
+            after = self.leader(colouring.refine(edges))
+            if after == g != before and colouring.depth > 2:  # `sift` knew the earlier rounds
+                self.parents[g], self.partings[g] = before, colouring.depth
             before = after
         if before != g:
-            self.parents[g], self.partings[g] = before, LAST_ROUND
+            self.parents[g], self.partings[g] = before, LAST_ROUND if stays else 3
         return 0
 
 

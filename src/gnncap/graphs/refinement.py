@@ -16,8 +16,8 @@ class Refinement:
     Graph g is with the earlier graph `parents[g]` until round `partings[g]`. From then on it is the
     first of its group.
 
-    A first pass runs round 1 and takes a fingerprint of round 2, after which most graphs are alone.
-    A second pass compares in full those with equal fingerprints, so a collision costs only time.
+    A first pass runs round 1, and takes fingerprints of rounds 2 and 3 that show most graphs to be
+    alone by then. A second pass compares the others in full, so a collision costs only time.
     """
 
     def __init__(self, graphs: Graphs, progress: bool = False) -> None:
@@ -26,18 +26,19 @@ class Refinement:
         self.parents, self.partings = np.empty_like(indices), np.empty(len(graphs), np.uint16)
         arrays = self.originals, self.parents, self.partings, commonest(graphs.edge_colours)
 
-        sieve, keys = Sieve(*arrays), indices.astype(np.uint64)
+        sieve, fingerprints = Sieve(*arrays), np.empty((2, len(graphs)), np.uint32)
         with Progress("Reading", len(indices), progress) as bar:
             for part in parts(graphs, indices, PART):
-                fingerprints = sieve.sift(graphs.take(indices[part]), indices[part])
-                keys[part] |= fingerprints.astype(np.uint64) << np.uint64(32)
+                fingerprints[:, part] = sieve.sift(graphs.take(indices[part]), indices[part])
                 bar.advance(part.stop - part.start)
 
-        sieve, (indices, buckets) = Sieve(*arrays), shared(keys)
+        sieve, stays = Sieve(*arrays), np.zeros(len(graphs), bool)
+        indices = repeated(fingerprints[0], indices)
+        stays[repeated(fingerprints[1, indices], indices)] = True
         with Progress("Comparing", len(indices), progress) as bar:
-            for part in parts(graphs, indices, PART):
-                sieve.settle(graphs.take(indices[part]), indices[part], buckets[part])
-                bar.advance(part.stop - part.start)
+            for chosen in (indices[part] for part in parts(graphs, indices, PART)):
+                sieve.settle(graphs.take(chosen), chosen, fingerprints[0, chosen], stays[chosen])
+                bar.advance(len(chosen))
 
     def groups(self, depth: int | None = None) -> NDArray[np.int64]:
         """Each graph's group after `depth` rounds, or at the end."""
@@ -62,10 +63,12 @@ def commonest(colours: NDArray[np.int32] | None) -> int:
     return 0 if colours is None else int(np.bincount(colours, minlength=1).argmax())
 
 
-def shared(keys: NDArray[np.uint64]) -> tuple[NDArray[np.int32], NDArray[np.uint32]]:
-    """Sorts keys of (fingerprint, index), and splits those whose fingerprint is not unique."""
+def repeated(fingerprints: NDArray[np.uint32], indices: NDArray[np.int32]) -> NDArray[np.int32]:
+    """The indices whose fingerprint is not unique, by fingerprint and then by index."""
+    keys = fingerprints.astype(np.int64)
+    keys <<= 31
+    keys |= indices
     keys.sort()
-    fingerprints = (keys >> np.uint64(32)).astype(np.uint32)
-    repeats = fingerprints[1:] == fingerprints[:-1]
-    kept = np.append(repeats, False) | np.append(False, repeats)
-    return keys.astype(np.int32)[kept], fingerprints[kept]
+    same = np.zeros(len(keys) + 1, bool)
+    same[1:-1] = keys[1:] ^ keys[:-1] < 2**31
+    return (keys[same[1:] | same[:-1]] % 2**31).astype(np.int32)
