@@ -14,7 +14,7 @@ from typing import Any
 
 import gnncap
 from gnncap._support.settings import Setting, settings_of
-from gnncap.cli.parser import flag
+from gnncap.cli.arguments import flag
 from gnncap.spec import KEYWORDS, SECTIONS, RunSpec
 from gnncap.workflow.config import SECTION_KEYS, TOP_KEYS
 from gnncap.workflow.studies import STUDIES

@@ -7,6 +7,7 @@ since a workflow's job gets values that are already checked.
 
 import inspect
 import os
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import MISSING, dataclass, field, fields
 from difflib import get_close_matches
@@ -96,6 +97,8 @@ def check(name: str, value: Any, hint: Any, text: bool = False, **limits: float)
     Traceback (most recent call last):
     gnncap._support.errors.InputError: anonymous must be true or false, got 'false'
     """
+    if text and hint is int and not limits and re.fullmatch("[0-9]{1,18}", str(value)):
+        return int(value)
     if not limits and plainly_fits(value, hint):
         return value
     from pydantic import ValidationError

@@ -45,6 +45,17 @@ def write_results(pieces: Iterable[str | bytes], out: TextIO) -> None:
             raise InputError(f"standard output: {error.strerror}") from None
 
 
+def chosen_command(arguments: list[str]) -> tuple[Any, dict[str, Any]]:
+    from gnncap.cli import quick
+    from gnncap.cli.arguments import parse
+
+    if arguments and arguments[0] in quick.COMMANDS:
+        return parse(arguments, quick.COMMANDS, {})
+    from gnncap.cli.parser import COMMANDS, TITLES
+
+    return parse(arguments, COMMANDS, TITLES)
+
+
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     with one_line_errors():
@@ -52,9 +63,7 @@ def main(arguments: list[str] | None = None) -> None:
             from gnncap.cli.workflow import run_workflow
 
             run_workflow(arguments[1:])
-        from gnncap.cli.parser import parse
-
-        command, settings = parse(arguments)
+        command, settings = chosen_command(arguments)
         out, messages = sys.stdout, Messages(sys.stderr)
         logging.basicConfig(stream=messages, format="%(message)s")
         logging.getLogger("gnncap").setLevel(logging.INFO)

@@ -1,7 +1,9 @@
 """`gnncap audit`: its report for a person, and its JSON."""
 
 import json as json_format
+import sys
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import gnncap
-from gnncap.cli.commands import CHUNK, Output, table
+from gnncap.cli.output import CHUNK, Output, table
 
 if TYPE_CHECKING:
     from gnncap.analysis.audit import Audit
@@ -21,12 +23,25 @@ def audit(
     file: str, node_labels: bool = False, edge_labels: bool = False, json: bool = False, **more: Any
 ) -> Output:
     labels = "node_labels" if node_labels else None, "edge_labels" if edge_labels else None
-    result = gnncap.audit(file, *labels, **more, progress=True)
+    with nullcontext() if "model" in more else hidden("matplotlib"):
+        result = gnncap.audit(file, *labels, **more, progress=True)
     if json:
         yield from json_pieces(result.findings())
     else:
         report = Report(result, "graph id" if file != "-" and Path(file).is_dir() else "line")
         yield "\n\n".join("\n".join(section) for section in report.sections())
+
+
+@contextmanager
+def hidden(module: str) -> Iterator[None]:
+    """Lets imports of it fail. igraph imports pyplot if it can, which outlasts most audits."""
+    loaded: dict[str, Any] = sys.modules
+    loaded.setdefault(module, None)
+    try:
+        yield
+    finally:
+        if loaded[module] is None:
+            del loaded[module]
 
 
 def json_pieces(findings: dict[str, Any]) -> Output:
@@ -98,11 +113,12 @@ class Report:
 
     def class_labels(self) -> Iterator[str]:
         it = self.result
+        classes = counted(it.conflicting_classes, "class")
         if not it.conflicting_classes:
             yield "Isomorphic graphs always have the same class label."
             return
         yield (
-            f"Isomorphic graphs have conflicting labels in {counted(it.conflicting_classes, 'class')}"
+            f"Isomorphic graphs have conflicting labels in {classes}"
             f" of {it.conflicting_graphs:,} graphs{self.such_as(it.conflict_examples)}"
         )
         yield (

@@ -1,7 +1,6 @@
 """What each command does. It yields its results; what it prints goes to standard error."""
 
 import json as json_format
-from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any, get_args
 
@@ -10,7 +9,7 @@ import numpy as np
 import gnncap
 from gnncap._support.errors import require
 from gnncap._support.settings import settings_of
-from gnncap.graphs.enumeration import enumerate_graphs
+from gnncap.cli.output import CHUNK, Output, table
 from gnncap.graphs.graph6 import format_graphs
 from gnncap.models.schedule import capacity_of, exchanges
 from gnncap.spec import ModelSpec
@@ -18,25 +17,6 @@ from gnncap.tasks.bounds import Bounds, Verdict
 from gnncap.tasks.task import Task
 from gnncap.tasks.universe import Universe
 from gnncap.theory.ceilings import ReadoutName
-
-CHUNK = 65_536
-Output = Iterator[str | bytes]
-
-
-def table(rows: Iterable[Sequence[object]]) -> str:
-    from tabulate import tabulate
-
-    def shown(value: object) -> str:
-        return "-" if value is None else f"{value:.4f}" if isinstance(value, float) else str(value)
-
-    cells = [[shown(value) for value in row] for row in rows]
-    return tabulate(cells, tablefmt="plain", disable_numparse=True)
-
-
-def enumerate_classes(family: str, nodes: int, rooted: bool = False) -> Output:
-    graphs = enumerate_graphs(family, nodes, rooted)
-    for start in range(0, len(graphs), CHUNK):
-        yield format_graphs(graphs[start : start + CHUNK])
 
 
 def sample(task: str, count: int, seed: int = 0, **settings: Any) -> Output:

@@ -1,28 +1,13 @@
-"""The command's arguments. A run's settings become options straight from their declarations."""
+"""All commands. A run's settings become options straight from their declarations."""
 
-from argparse import SUPPRESS, ArgumentParser
-from collections.abc import Callable, Iterable
-from dataclasses import MISSING, replace
-from typing import Any, Literal, NoReturn, get_args, get_origin
+from dataclasses import replace
 
-from gnncap import __version__
-from gnncap._support.errors import blaming, require
-from gnncap._support.settings import Setting, check_settings, members, settings_of
-from gnncap.cli import commands
-from gnncap.cli.audit import audit
+from gnncap._support.settings import Setting, settings_of
+from gnncap.cli import commands, quick
+from gnncap.cli.arguments import FILE, JSON, Commands, own, required
 from gnncap.spec import KEYWORDS, SECTIONS
 from gnncap.tasks.dataset import MAX_SEED
 from gnncap.tasks.task import Task
-
-
-class Parser(ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: {message}\n")
-
-
-def own(name: str, hint: Any, help: str, default: Any = MISSING, **limits: float) -> Setting:
-    """An argument that is no setting of a run. With no default it is positional."""
-    return Setting(name, name, hint, default, help, limits)
 
 
 def seed(of: str) -> Setting:
@@ -30,25 +15,14 @@ def seed(of: str) -> Setting:
 
 
 TASK = list(settings_of(Task).values())
-FILE = own("file", str, "graph6 or sparse6, plain or gzipped; - for standard input.")
-JSON = own("json", bool, "Print one JSON object.", False)
 SIZES = ("depth", "width", "layer_widths", "message_size", "global_size")
 BITS = ("bridge_bits", "message_bits", "global_bits")
-REQUIRED_OPTIONS = ("count",)
-COMMANDS: dict[str, tuple[Callable[..., Iterable[str | bytes]] | None, str, list[Setting]]] = {
-    "enumerate": (
-        commands.enumerate_classes,
-        "Print one graph6 line for each class of connected graphs or trees.",
-        [
-            own("family", Literal["graph", "tree"], "Connected graphs, or trees."),
-            own("nodes", int, "Of each graph."),
-            own("rooted", bool, "Classes with a marked node, written as node 0.", False),
-        ],
-    ),
+COMMANDS: Commands = {
+    "enumerate": quick.COMMANDS["enumerate"],
     "sample": (
         commands.sample,
         "Print graphs of a task as lines of graph6, a tab and the class.",
-        [*TASK, own("count", int, "How many.", None, ge=0, le=10**12), seed("the sample")],
+        [*TASK, required("count", int, "How many.", ge=0, le=10**12), seed("the sample")],
     ),
     "train": (
         commands.train,
@@ -82,91 +56,10 @@ COMMANDS: dict[str, tuple[Callable[..., Iterable[str | bytes]] | None, str, list
             JSON,
         ],
     ),
-    "audit": (
-        audit,
-        "Find duplicates, and what 1-WL or your model cannot tell apart.",
-        [
-            replace(FILE, help=f"The folder of a TU data set, or {FILE.help}"),
-            own("node_labels", bool, "Use a TU folder's node labels.", False),
-            own("edge_labels", bool, "Use a TU folder's edge labels.", False),
-            own("test", str, "A file with the indices of the test graphs, from 0.", None),
-            own("train", str, "The same for training graphs, if not all the others.", None),
-            own("model", str, "Test this untrained network: gin or module:factory.", None),
-            *(replace(KEYWORDS[name], default=None) for name in ("depth", "width")),
-            JSON,
-        ],
-    ),
+    "audit": quick.COMMANDS["audit"],
     "workflow": (None, "Run the Snakemake workflow here; further arguments go to snakemake.", []),
 }
-
-
-def parse(arguments: list[str]) -> tuple[Any, dict[str, Any]]:
-    """The command, and its checked keywords. What was left out takes the package's default."""
-    given = vars(make_parser().parse_args(arguments))
-    command, _, declared = COMMANDS[given.pop("command")]
-    if "options" in given:
-        given["options"] = dict(map(option, given["options"]))
-    return command, check_settings({each.keyword: each for each in declared}, given, text=True)
-
-
-def make_parser() -> Parser:
-    about = "How hard is it to distinguish graphs with graph neural networks?"
-    parser = Parser(prog="gnncap", description=about)
-    parser.add_argument("--version", action="version", version=__version__)
-    subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, (_, summary, declared) in COMMANDS.items():
-        sub = subparsers.add_parser(name, help=summary, description=summary)
-        groups = {title: sub.add_argument_group(title.lower()) for title in SECTIONS}
-        homes = {
-            it.keyword: groups[title]
-            for title in groups
-            for it in settings_of(SECTIONS[title]).values()
-        }
-        for each in declared:
-            add_argument(homes.get(each.keyword, sub), each)
-    return parser
-
-
-def flag(declared: Setting) -> str:
-    if get_origin(declared.hint) is dict:  # given once for each entry
-        return f"--{declared.keyword.removesuffix('s')}"
-    return f"--{'no-' * (declared.default is True)}{declared.keyword.replace('_', '-')}"
-
-
-def add_argument(parser: Any, declared: Setting) -> None:
-    help, default = declared.help.replace("%", "%%"), declared.default
-    if default is MISSING:
-        parser.add_argument(declared.keyword, metavar=declared.keyword.upper(), help=help)
-        return
-    details: dict[str, Any] = {"dest": declared.keyword, "default": SUPPRESS}
-    if declared.hint is bool:
-        details["action"] = "store_false" if default else "store_true"
-        help = f"Do not {help[0].lower()}{help[1:]}" if default else help
-    else:
-        details |= {
-            "metavar": placeholder(declared.hint),
-            "required": declared.name in REQUIRED_OPTIONS,
-        }
-        details |= {"action": "append"} if get_origin(declared.hint) is dict else {}
-        help += f" Default: {default}." if isinstance(default, int | str) else ""
-    parser.add_argument(flag(declared), help=help, **details)
-
-
-def placeholder(hint: Any) -> str:
-    kind = next((it for it in members(hint) if get_origin(it)), members(hint)[0])
-    if get_origin(kind) is Literal:
-        return "|".join(get_args(kind))
-    if get_origin(kind) is tuple:
-        return f"{placeholder(get_args(kind)[0])}[,…]"
-    return {int: "N", float: "X", str: "NAME"}.get(kind, "KEY=VALUE")
-
-
-def option(text: str) -> tuple[str, Any]:
-    from gnncap._support.typed_text import Unquoted, load_yaml, option_value
-
-    key, equals, value = text.partition("=")
-    require(equals, f"--option takes KEY=VALUE, got {text!r}")
-    with blaming(f"--option {key}"):
-        return key, option_value(
-            load_yaml(value) if value[:1] in tuple("[{\"'") else Unquoted(value)
-        )
+# The title under which --help lists a setting.
+TITLES = {
+    it.keyword: title.lower() for title in SECTIONS for it in settings_of(SECTIONS[title]).values()
+}

@@ -1,0 +1,104 @@
+"""From declared settings to a command line's arguments, and back to checked keywords."""
+
+from argparse import SUPPRESS, ArgumentParser
+from collections.abc import Callable, Iterable
+from dataclasses import MISSING
+from typing import Any, Literal, NoReturn, get_args, get_origin
+
+from gnncap import __version__
+from gnncap._support.errors import blaming, require
+from gnncap._support.settings import Setting, check_settings, members
+
+# By name: what it runs, its summary, and its arguments.
+Commands = dict[str, tuple[Callable[..., Iterable[str | bytes]] | None, str, list[Setting]]]
+
+
+class Required(Setting):
+    """An option that must be given."""
+
+
+class Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}\n")
+
+
+def own(name: str, hint: Any, help: str, default: Any = MISSING, **limits: float) -> Setting:
+    """An argument that is no setting of a run. With no default it is positional."""
+    return Setting(name, name, hint, default, help, limits)
+
+
+def required(name: str, hint: Any, help: str, **limits: float) -> Setting:
+    return Required(name, name, hint, None, help, limits)
+
+
+FILE = own("file", str, "graph6 or sparse6, plain or gzipped; - for standard input.")
+JSON = own("json", bool, "Print one JSON object.", False)
+
+
+def parse(
+    arguments: list[str], commands: Commands, titles: dict[str, str]
+) -> tuple[Any, dict[str, Any]]:
+    """The command, and its checked keywords. What was left out takes the package's default."""
+    given = vars(make_parser(commands, titles).parse_args(arguments))
+    command, _, declared = commands[given.pop("command")]
+    if "options" in given:
+        given["options"] = dict(map(option, given["options"]))
+    return command, check_settings({each.keyword: each for each in declared}, given, text=True)
+
+
+def make_parser(commands: Commands, titles: dict[str, str]) -> Parser:
+    about = "How hard is it to distinguish graphs with graph neural networks?"
+    parser = Parser(prog="gnncap", description=about)
+    parser.add_argument("--version", action="version", version=__version__)
+    subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, (_, summary, declared) in commands.items():
+        sub = subparsers.add_parser(name, help=summary, description=summary)
+        groups = {title: sub.add_argument_group(title) for title in dict.fromkeys(titles.values())}
+        for each in declared:
+            add_argument(groups[titles[each.keyword]] if each.keyword in titles else sub, each)
+    return parser
+
+
+def flag(declared: Setting) -> str:
+    if get_origin(declared.hint) is dict:  # given once for each entry
+        return f"--{declared.keyword.removesuffix('s')}"
+    return f"--{'no-' * (declared.default is True)}{declared.keyword.replace('_', '-')}"
+
+
+def add_argument(parser: Any, declared: Setting) -> None:
+    help, default = declared.help.replace("%", "%%"), declared.default
+    if default is MISSING:
+        parser.add_argument(declared.keyword, metavar=declared.keyword.upper(), help=help)
+        return
+    details: dict[str, Any] = {"dest": declared.keyword, "default": SUPPRESS}
+    if declared.hint is bool:
+        details["action"] = "store_false" if default else "store_true"
+        help = f"Do not {help[0].lower()}{help[1:]}" if default else help
+    else:
+        details |= {
+            "metavar": placeholder(declared.hint),
+            "required": isinstance(declared, Required),
+        }
+        details |= {"action": "append"} if get_origin(declared.hint) is dict else {}
+        help += f" Default: {default}." if isinstance(default, int | str) else ""
+    parser.add_argument(flag(declared), help=help, **details)
+
+
+def placeholder(hint: Any) -> str:
+    kind = next((it for it in members(hint) if get_origin(it)), members(hint)[0])
+    if get_origin(kind) is Literal:
+        return "|".join(get_args(kind))
+    if get_origin(kind) is tuple:
+        return f"{placeholder(get_args(kind)[0])}[,…]"
+    return {int: "N", float: "X", str: "NAME"}.get(kind, "KEY=VALUE")
+
+
+def option(text: str) -> tuple[str, Any]:
+    from gnncap._support.typed_text import Unquoted, load_yaml, option_value
+
+    key, equals, value = text.partition("=")
+    require(equals, f"--option takes KEY=VALUE, got {text!r}")
+    with blaming(f"--option {key}"):
+        return key, option_value(
+            load_yaml(value) if value[:1] in tuple("[{\"'") else Unquoted(value)
+        )

@@ -1,0 +1,44 @@
+"""The commands that need no task. They start sooner for not importing the others."""
+
+from dataclasses import replace
+from typing import Literal
+
+from gnncap.cli.arguments import FILE, JSON, Commands, own
+from gnncap.cli.audit import audit
+from gnncap.cli.output import CHUNK, Output
+from gnncap.graphs.enumeration import enumerate_graphs
+from gnncap.graphs.graph6 import format_graphs
+
+
+def enumerate_classes(family: str, nodes: int, rooted: bool = False) -> Output:
+    graphs = enumerate_graphs(family, nodes, rooted)
+    for start in range(0, len(graphs), CHUNK):
+        yield format_graphs(graphs[start : start + CHUNK])
+
+
+COMMANDS: Commands = {
+    "enumerate": (
+        enumerate_classes,
+        "Print one graph6 line for each class of connected graphs or trees.",
+        [
+            own("family", Literal["graph", "tree"], "Connected graphs, or trees."),
+            own("nodes", int, "Of each graph."),
+            own("rooted", bool, "Classes with a marked node, written as node 0.", False),
+        ],
+    ),
+    "audit": (
+        audit,
+        "Find duplicates, and what 1-WL or your model cannot tell apart.",
+        [
+            replace(FILE, help=f"The folder of a TU data set, or {FILE.help}"),
+            own("node_labels", bool, "Use a TU folder's node labels.", False),
+            own("edge_labels", bool, "Use a TU folder's edge labels.", False),
+            own("test", str, "A file with the indices of the test graphs, from 0.", None),
+            own("train", str, "The same for training graphs, if not all the others.", None),
+            own("model", str, "Test this untrained network: gin or module:factory.", None),
+            own("depth", int, "The model's layers.", None),
+            own("width", int, "The model's channels.", None),
+            JSON,
+        ],
+    ),
+}
