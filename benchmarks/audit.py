@@ -15,19 +15,23 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from tabulate import tabulate
 
-PATIENCE = 20  # processor seconds, after which a program is stopped
+PATIENCE = 120  # processor seconds, after which a program is stopped
+TRACES_PATIENCE = 3
 GNNCAP = f"{sys.executable} -m gnncap"
 
 
 def hard_graphs() -> dict[str, Callable]:
-    """Makers of a networkx graph or a dense matrix."""
+    """Makers of a networkx graph or a dense matrix, or of several that differ."""
     import networkx as nx
     import numpy as np
 
     ring, union = nx.cycle_graph, nx.disjoint_union_all
+
+    torus = partial(nx.grid_2d_graph, periodic=True)
 
     def complement(graph: nx.Graph) -> np.ndarray:
         return ~nx.to_numpy_array(graph, dtype=bool, nonedge=False)
@@ -69,11 +73,11 @@ def hard_graphs() -> dict[str, Callable]:
         "random 50-regular, 2,000 nodes": lambda: regular(50, 2000),
         "circulant": lambda: nx.circulant_graph(20_000, [1, 7, 100]),
         "hypercube": lambda: nx.hypercube_graph(14),
-        "rook's graph, 40 × 40": lambda: nx.line_graph(nx.complete_bipartite_graph(40, 40)),
+        "rook's graph, 70 × 70": lambda: nx.line_graph(nx.complete_bipartite_graph(70, 70)),
         "Paley graph, 1,009 nodes": lambda: paley(1009),
         "grid": lambda: nx.grid_2d_graph(141, 141),
         "cubic grid": lambda: nx.grid_graph([27, 27, 27]),
-        "torus": lambda: nx.grid_2d_graph(141, 141, periodic=True),
+        "torus": lambda: torus(141, 141),
         "prism": lambda: nx.circular_ladder_graph(10_000),
         "complete, 5,000 nodes": lambda: multipartite(*[1] * 5000),
         "complete bipartite, 5,000 nodes": lambda: multipartite(2500, 2500),
@@ -89,27 +93,43 @@ def hard_graphs() -> dict[str, Callable]:
         "ring with trees": lambda: hung(ring(1200), nx.balanced_tree(2, 3)),
         "ring with a hexagon on each node": lambda: hung(ring(2800), ring(6)),
         "ring with 600 hexagons on each node": lambda: hung(ring(5), ring(6), 600),
+        "two tori": lambda: (torus(100, 200), torus(50, 400)),
+        "two circulants": lambda: tuple(nx.circulant_graph(20_000, [1, k]) for k in (100, 102)),
+        "two random cubic graphs": lambda: (regular(3, 20_000), regular(3, 20_000, seed=1)),
+        "prism and Möbius ladder": lambda: (
+            nx.circular_ladder_graph(10_000),
+            nx.circulant_graph(20_000, [1, 10_000]),
+        ),
+        "two unions of paths": lambda: tuple(
+            union(map(nx.path_graph, (k, 20_000 - k))) for k in (9999, 10_000)
+        ),
         "ring of pentagons": lambda: nx.lexicographic_product(ring(4000), ring(5)),
     }
 
 
-def write_copies(name: str, path: Path) -> None:
-    """Two copies of the graph, each numbered at random."""
+def write_copies(name: str, path: Path) -> int:
+    """Two copies of each graph, numbered at random. Returns the number of classes."""
+    import numpy as np
+
+    made, rng = hard_graphs()[name](), np.random.default_rng(0)
+    graphs = made if isinstance(made, tuple) else (made,)
+    path.write_bytes(b"".join(line(graph, rng.permutation(len(graph))) for graph in 2 * graphs))
+    return len(graphs)
+
+
+def line(graph: Any, order: Any) -> bytes:
     import networkx as nx
     import numpy as np
 
-    graph, rng = hard_graphs()[name](), np.random.default_rng(0)
-    with path.open("wb") as file:
-        for order in (rng.permutation(len(graph)) for _ in range(2)):
-            if isinstance(graph, nx.Graph):
-                names = dict(zip(graph, order.tolist(), strict=True))
-                file.write(nx.to_sparse6_bytes(nx.relabel_nodes(graph, names), header=False))
-                continue
-            bits = graph[order][:, order][np.tri(len(graph), k=-1, dtype=bool)]
-            sixes = np.pad(bits, (0, -len(bits) % 6)).reshape(-1, 6)
-            size = [63, *(len(graph) >> shift & 63 for shift in (12, 6, 0))]
-            values = np.append(size, np.packbits(sixes, axis=1) >> 2) + 63
-            file.write(values.astype(np.uint8).tobytes() + b"\n")
+    if isinstance(graph, nx.Graph):
+        names = dict(zip(graph, order.tolist(), strict=True))
+        return nx.to_sparse6_bytes(nx.relabel_nodes(graph, names), header=False)
+    bits = graph[order][:, order][np.tri(len(graph), k=-1, dtype=bool)]
+    sixes = np.pad(bits, (0, -len(bits) % 6)).reshape(-1, 6)
+    size = [63, *(len(graph) >> shift & 63 for shift in (12, 6, 0))]
+    return (np.append(size, np.packbits(sixes, axis=1) >> 2) + 63).astype(
+        np.uint8
+    ).tobytes() + b"\n"
 
 
 def hard_names() -> list[str]:
@@ -131,11 +151,13 @@ LARGE_FILES = {
 LARGE = 10 * 2**20  # bytes: in a smaller file, the memory is mostly Python's own
 
 
-def measure(command: str, out: Path = Path(os.devnull)) -> tuple[float, float]:
+def measure(
+    command: str, out: Path = Path(os.devnull), patience: int = PATIENCE
+) -> tuple[float, float]:
     """Seconds and peak bytes. A program that was stopped counts with the time that it got."""
     runs: list[tuple[float, float]] = []
     while len(runs) < (1 if runs and runs[0][0] > 2 else 3):
-        limited = f"ulimit -t {PATIENCE}; exec {command} > {out}"
+        limited = f"ulimit -t {patience}; exec {command} > {out}"
         _, status, usage = os.wait4(os.posix_spawnp("sh", ["sh", "-c", limited], os.environ), 0)
         if os.waitstatus_to_exitcode(status) not in (0, -signal.SIGKILL, -signal.SIGXCPU):
             sys.exit(f"{command} failed")
@@ -145,11 +167,11 @@ def measure(command: str, out: Path = Path(os.devnull)) -> tuple[float, float]:
 
 
 def hard_row(name: str, file: Path, maker: ProcessPoolExecutor) -> tuple:
-    maker.submit(write_copies, name, file).result()
+    classes = maker.submit(write_copies, name, file).result()
     answer = file.with_suffix(".json")
     ours, _ = measure(f"{GNNCAP} audit {file} --json", answer)
-    traces, _ = measure(f"{nauty('labelg')} -qt {file}")
-    right = ours < PATIENCE - 1 and json.loads(answer.read_text())["classes"] == 1
+    traces, _ = measure(f"{nauty('labelg')} -qt {file}", patience=TRACES_PATIENCE)
+    right = ours < PATIENCE - 1 and json.loads(answer.read_text())["classes"] == classes
     ratio = ours / (traces + 0.1)
     return name, ours, traces, ratio, right and ratio <= 10
 

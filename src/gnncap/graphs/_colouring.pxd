@@ -24,6 +24,8 @@ cdef class Colouring:
 
     cdef int start(self, Graph graph) except -1
     cdef int refine(self, int note=*) except -1
+    cdef int stabilise(self) except -1
+    cdef int single_out_all(self) except -1
     cdef int spread_news(self) except -1
     cdef int recolour(self) except -1
     cdef int split_cells(self, int note) except -1

@@ -8,6 +8,7 @@ since they can infer it (Hopcroft's idea). So the many rounds of a long path cos
 """
 
 cimport cython
+from cpython.exc cimport PyErr_CheckSignals
 from libc.string cimport memcpy, memset
 
 from gnncap.graphs._sparse cimport allow_interrupt, colour_of, node_of, room, run_end, sort, tag
@@ -33,7 +34,7 @@ cdef class Colouring:
         self.entry = self.cell_sizes + nodes + 1
         self.keys = self.entry + HEADER + 2 * nodes
         memset(self.heard, 0, 3 * nodes * sizeof(int))  # and `cells` and `largest`
-        self.graph, self.depth, self.history, self.stable = graph, 0, -1, False
+        self.graph, self.depth, self.history = graph, 0, -1
         self.cell_count, self.cell_sizes[0], self.recoloured_count = 1, nodes, nodes
         graph.sort_by_colour(self.recoloured)
         self.split_cells(0)
@@ -45,12 +46,38 @@ cdef class Colouring:
     cdef int refine(self, int note=0) except -1:
         """The history of the next round. Graphs with different notes get different ones."""
         self.depth += 1
-        allow_interrupt(self.depth)
+        if self.graph.nodes > 1000:
+            PyErr_CheckSignals()
         self.spread_news()
         self.recolour()
         sort(self.recoloured, self.recoloured_count)
         self.split_cells(note)
-        self.stable = not self.news_count
+        return self.history
+
+    cdef int stabilise(self) except -1:
+        while not self.stable:
+            self.refine()
+        return self.history
+
+    cdef int single_out_all(self) except -1:
+        """From stable colours: give some node a new colour and refine, until all colours differ.
+
+        Equal final histories prove that two graphs are isomorphic. Unequal ones prove nothing.
+        """
+        cdef int cell = 0, node = 0
+        cdef int[2] key
+        while cell < self.cell_count:
+            if self.cell_sizes[cell] == 1:
+                cell, node = cell + 1, 0
+                continue
+            while self.cells[node] != cell:
+                node += 1
+            self.depth += 1
+            key[0], key[1] = self.graph.colours[node], self.depth
+            self.graph.colours[node] = self.palette.add(key, 2)
+            self.recoloured[0], self.recoloured_count = tag(node, self.graph.colours[node]), 1
+            self.split_cells(0)
+            self.stabilise()
         return self.history
 
     cdef inline int* key_of(self, int node) noexcept:
@@ -136,4 +163,5 @@ cdef class Colouring:
                     self.news_count += 1
                 self.cell_count += 1
             start += size
+        self.stable = self.depth > 0 and not self.news_count
         return 0

@@ -7,7 +7,6 @@ What remains goes to nauty if it is small, and else to BLISS (Junttila and Kaski
 import numpy as np
 
 cimport cython
-from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy
 
@@ -20,13 +19,14 @@ cdef enum:
     SMALL = 16  # nodes: up to here nauty is quicker than the reductions
 
 cdef enum:  # the first word of a form
-    PARTS, MATRIX, LISTS
+    PARTS, FIRST, MATRIX, LISTS
 
 
 @cython.final
 cdef class Classifier:
     def __cinit__(self):
         self.forms, self.colouring, self.storage = Table(), Colouring(), Buffer()
+        self.firsts, self.guessed = {}, {}
 
     cdef int classify(self, Graph graph) except -1:
         """A number in `forms` that is equal exactly for isomorphic graphs. Colours may be lost."""
@@ -34,10 +34,8 @@ cdef class Classifier:
 
     cdef int by_parts(self, Graph graph) except -1:
         """The form is the 1-WL history, and the classes of the parts that this leaves open."""
-        cdef int history = self.colouring.start(graph), i
-        while not self.colouring.stable:
-            history = self.colouring.refine()
-        PyErr_CheckSignals()
+        self.colouring.start(graph)
+        cdef int history = self.colouring.stabilise(), i
         cdef list parts = [] if self.colouring.cell_count == graph.nodes else cores(thinned(graph))
         cdef Buffer storage = Buffer()
         cdef int* form = room(storage, 2 + len(parts))
@@ -53,8 +51,33 @@ cdef class Classifier:
         cdef Graph folded = without_twins(graph, self.colouring.palette)
         if folded is not None:
             return self.classify(folded)
-        if graph.nodes <= WORD:
-            return self.by_nauty(graph)
+        return self.by_nauty(graph) if graph.nodes <= WORD else self.by_guess(graph)
+
+    cdef int by_guess(self, Graph graph) except -1:
+        """Puts off the search until a graph may differ from the first one with its 1-WL history.
+
+        In most symmetric graphs it does not matter which nodes are singled out, so one try shows
+        that a graph repeats an earlier one.
+        """
+        self.colouring.start(graph)
+        cdef int history = self.colouring.stabilise()
+        cdef bytes colours = (<char*> graph.colours)[:graph.nodes * sizeof(int)]
+        cdef int guess = self.colouring.single_out_all(), number
+        memcpy(graph.colours, <char*> colours, len(colours))
+        if guess in self.guessed:
+            return self.guessed[guess]
+        cdef int[2] form = [FIRST, history]
+        number = self.forms.add(form, 2)
+        first = self.firsts.setdefault(history, graph)
+        if first is not graph:
+            if isinstance(first, Graph):
+                first = self.firsts[history] = self.by_search(first)
+            searched = self.by_search(graph)
+            number = number if searched == first else searched
+        self.guessed[guess] = number
+        return number
+
+    cdef int by_search(self, Graph graph) except -1:
         if split_by_surroundings(graph, self.colouring.palette):
             return self.by_parts(graph)
         return self.by_bliss(graph)

@@ -4,6 +4,7 @@
 keep apart only graphs with the same 1-WL history.
 """
 
+from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy, memset
 
@@ -13,6 +14,7 @@ cdef enum:
     DROPPED = -1  # as a node's name
     UNSEEN = -2
     NEAR = 128  # the most nodes whose lists are read to describe the surroundings of one
+    NEIGHBOURS = 1024  # or so many, if they are all its neighbours
 
 
 cdef inline void join(Graph graph, int here, int there) noexcept:
@@ -204,7 +206,7 @@ cdef int surroundings(Graph graph, int root, int* queue, int* marks, int* out) n
     """
     cdef int done = 0, count = 1, layer = 1, length = 0, inside, end, arc, other, i
     queue[0], marks[root] = root, layer
-    while done < count <= NEAR:
+    while done < count <= (NEIGHBOURS if layer == 2 else NEAR):
         end, inside = count, 0
         for i in range(done, end):
             for arc in range(graph.starts[queue[i]], graph.starts[queue[i] + 1]):
@@ -233,7 +235,7 @@ cdef bint split_by_surroundings(Graph graph, Table palette) except -1:
     cdef int node
     memset(marks, 0, graph.nodes * sizeof(int))
     for node in range(graph.nodes):
-        allow_interrupt(node)
+        PyErr_CheckSignals()
         key[0] = graph.colours[node]
         graph.colours[node] = palette.add(key, 1 + surroundings(graph, node, queue, marks, key + 1))
         before.add(key, 1)
