@@ -64,3 +64,19 @@ def prepared(task, model="gin", **settings):
 
 def same_weights(first, second):
     return all(np.array_equal(value, second.weights[name]) for name, value in first.weights.items())
+
+
+def write_tu(folder, graphs):
+    """A TU folder from networkx graphs with an "atom" (a tuple), a "bond" and a "y"."""
+    whole = nx.disjoint_union_all(graphs).to_directed()
+    rows = {
+        "A": [(a + 1, b + 1) for a, b in whole.edges],
+        "graph_indicator": [(index,) for index, graph in enumerate(graphs, start=1) for _ in graph],
+        "graph_labels": [(graph.graph["y"],) for graph in graphs],
+        "node_labels": [atom for _, atom in whole.nodes(data="atom")],
+        "edge_labels": [(bond,) for *_, bond in whole.edges(data="bond")],
+    }
+    folder.mkdir()
+    for name, values in rows.items():
+        np.savetxt(folder / f"{folder.name}_{name}.txt", values, "%d", ", ")
+    return folder

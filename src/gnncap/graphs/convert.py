@@ -34,8 +34,11 @@ def open_graphs(source: GraphSource, names: LabelNames) -> tuple[GraphList | Gra
         return from_objects(source, names)
     if source not in ("", "-") and os.path.isdir(source):  # noqa: PTH112  (it never raises)
         return read_folder(Path(source), names)
+    is_tu_file = str(source).lower().endswith("_a.txt")
+    require(not is_tu_file, f"{source}: this is one file of a TU data set; give its folder")
+    file = open_file(source)
     require(names == LabelNames(), f"{source}: graph6 and sparse6 hold no node or edge labels")
-    return open_file(source), set()
+    return file, set()
 
 
 def from_objects(source: Any, names: LabelNames) -> tuple[GraphList, set[str]]:

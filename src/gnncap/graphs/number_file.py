@@ -2,6 +2,7 @@
 
 import io
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from itertools import islice
 from os import PathLike
@@ -19,7 +20,7 @@ class NumberFile:
 
     def __init__(self, path: str | PathLike[str], kind: type, columns: int | None = None) -> None:
         text, self.name = read_bytes(path)
-        self.text, self.kind = BLANK_LINE.sub(b"", text), kind
+        self.text, self.kind = BLANK_LINE.sub(b"", text.removeprefix(BOM_UTF8)), kind
         try:
             self.rows = self.parsed(self.opened()) if self.has_rows() else np.zeros((0, 1), kind)
         except UnicodeError:
@@ -32,7 +33,7 @@ class NumberFile:
         self.refuse(~np.isfinite(self.rows).all(axis=1), "a value is NaN or infinite")
 
     def opened(self) -> io.TextIOWrapper:
-        return io.TextIOWrapper(io.BytesIO(self.text), "utf-8-sig")
+        return io.TextIOWrapper(io.BytesIO(self.text), "utf-8")
 
     def has_rows(self) -> bool:
         return any(self.lines())

@@ -53,7 +53,7 @@ def read_folder(folder: Path, names: LabelNames) -> tuple[GraphList, set[str]]:
     targets, _ = read_labels(files, graph or "graph_labels", len(sizes), "graphs")
     if targets is not None:
         listed = replace(listed, targets=targets.astype(np.int64))
-    return listed, files.keys() & FEATURES - {node, edge}
+    return listed, (files.keys() & FEATURES) - {node, edge}
 
 
 def find_files(folder: Path) -> Files:

@@ -1,0 +1,172 @@
+"""The isomorphism test on a model's outputs."""
+
+import copy
+from functools import partial
+
+import networkx as nx
+import numpy as np
+import pytest
+import torch
+from helpers import partition, shuffled
+from torch import nn
+from torch_geometric.data import Data
+from torch_geometric.nn import GCN, global_add_pool
+
+from gnncap import InputError, audit
+from gnncap.analysis.separation import close_rows
+from gnncap.graphs.enumeration import enumerate_graphs
+from gnncap.graphs.graph6 import format_graphs
+
+ATLAS = nx.graph_atlas_g()[1:209]  # all graphs of 1 to 6 nodes
+
+
+class Function(nn.Module):
+    def __init__(self, function):
+        super().__init__()
+        self.function = function
+
+    def forward(self, batch):
+        return self.function(batch)
+
+
+def degrees(batch):
+    return torch.bincount(batch.edge_index[0], minlength=batch.num_nodes).float()[:, None]
+
+
+def by_degrees(batch):
+    """As strong as one round of 1-WL."""
+    return global_add_pool((degrees(batch) + 0.3).sin(), batch.batch)
+
+
+@pytest.mark.parametrize(("depth", "pairs"), [(1, 293_364), (5, 312)])
+def test_a_random_gin_matches_1_wl_on_eight_nodes(tmp_path, depth, pairs):
+    (tmp_path / "all.g6").write_bytes(format_graphs(enumerate_graphs("graph", 8)))
+    result = audit(tmp_path / "all.g6", model="gin", depth=depth, width=8)
+    assert result.model_confused_pairs == result.model_wl_pairs == pairs
+    assert result.model_group.tolist() == result.wl_group_at(depth).tolist()
+    assert result.model_split_classes == 0
+
+
+def test_it_separates_no_strongly_regular_graphs():
+    rook = nx.line_graph(nx.complete_bipartite_graph(4, 4))
+    shrikhande = nx.grid_2d_graph(4, 4, periodic=True)
+    shrikhande.add_edges_from(((a, b), ((a + 1) % 4, (b + 1) % 4)) for a, b in list(shrikhande))
+    result = audit([rook, shrikhande, rook], model="gin", depth=8, width=64)
+    assert (result.model_confused_pairs, result.model_examples) == (1, [(0, 1)])
+    assert result.model_group.tolist() == [0, 0, 0]
+
+
+def test_labels_reach_the_model_as_they_reach_1_wl():
+    rng, sample = np.random.default_rng(0), [graph.copy() for graph in 6 * ATLAS[:52]]
+    for graph in sample:
+        nx.set_node_attributes(graph, {v: "CCN"[rng.integers(3)] for v in graph}, "atom")
+        nx.set_edge_attributes(graph, {e: rng.random() < 0.2 for e in graph.edges}, "bond")
+    for labels in [(None, None), ("atom", None), (None, "bond"), ("atom", "bond")]:
+        result = audit(sample, *labels, model="gin", depth=1, width=32)
+        assert result.model_group.tolist() == result.wl_group_at(1).tolist()
+        assert result.model_split_classes == 0
+
+
+@pytest.mark.parametrize("scale", [1e-30, 1, 1e30])
+def test_the_tolerance_follows_the_outputs_of_graphs_of_any_size(scale):
+    sample = [*ATLAS, nx.random_labeled_tree(3000, seed=0)]
+    result = audit(sample, model=Function(lambda batch: scale * by_degrees(batch)), depth=2)
+    assert result.model_group.tolist() == result.wl_group_at(1).tolist()
+    assert result.model_missed_pairs == result.wl_confused_pairs[0] - result.wl_confused_pairs[1]
+    assert (result.model_split_classes, result.model_beyond_wl_pairs) == (0, 0)
+
+
+def test_the_tolerance_follows_the_noise():
+    def cancelling(batch):
+        states = (degrees(batch) + 0.3).sin() + 1e4
+        return global_add_pool(states, batch.batch) - 1e4 * batch.ptr.diff()[:, None]
+
+    quiet, noisy = (audit(ATLAS, model=Function(each)) for each in (by_degrees, cancelling))
+    assert noisy.model_tolerance > 100 * quiet.model_tolerance
+    assert noisy.model_group.tolist() == quiet.model_group.tolist()
+    assert noisy.model_split_classes == 0
+
+
+@pytest.mark.parametrize("weight", [1, 1e-6])
+def test_a_model_that_reads_the_order_of_nodes_splits_classes(weight):
+    def peeking(batch):
+        places = torch.arange(batch.num_nodes) - batch.ptr[batch.batch]
+        peek = global_add_pool(degrees(batch) * places[:, None].sqrt(), batch.batch)
+        return by_degrees(batch) + weight * peek
+
+    sample = [nx.cycle_graph(9), *(shuffled(nx.star_graph(size)) for size in range(5, 9))]
+    result = audit(sample, model=Function(peeking))
+    assert (result.model_split_classes, result.model_split_examples) == (4, [1, 2, 3])
+    assert result.model_tolerance < 1e-12
+
+
+def test_a_model_may_be_stronger_than_1_wl():
+    def triangles(batch):
+        matrix = torch.zeros(batch.num_nodes, batch.num_nodes)
+        matrix[tuple(batch.edge_index)] = 1
+        return (matrix @ matrix * matrix).sum(dim=1)
+
+    pair = [nx.cycle_graph(6), nx.disjoint_union(nx.cycle_graph(3), nx.cycle_graph(3))]
+    result = audit(pair, model=Function(triangles))
+    assert (result.model_confused_pairs, result.model_beyond_wl_pairs) == (0, 1)
+
+
+def test_a_built_module_and_the_random_stream_are_left_alone():
+    module = GCN(3, 8, num_layers=2, norm="batch_norm", dropout=0.5)
+    before, stream = copy.deepcopy(module.state_dict()), torch.get_rng_state()
+    result = audit(ATLAS, model=module)
+    assert (result.model, result.model_depth, result.model_split_classes) == ("GCN", 2, 0)
+    assert module.training and torch.equal(stream, torch.get_rng_state())
+    for name, value in module.state_dict().items():
+        assert value.dtype == before[name].dtype and torch.equal(value, before[name])
+
+
+def test_a_built_module_gets_labels_as_they_are_stored():
+    seen = []
+
+    def record(batch):
+        seen.extend(batch.to_data_list())
+        return batch.z
+
+    bonds = {"edge_index": torch.tensor([[0, 1], [1, 0]]), "bond": torch.tensor([[7, 2], [7, 2]])}
+    graph = Data(z=torch.tensor([8, 6]), pos=torch.rand(2, 3), **bonds)
+    audit(graph, "z", "bond", model=Function(record))
+    assert set(seen[0].keys()) == {"x", "z", "bond", "edge_index"}
+    for name in ("z", "bond", "edge_index"):
+        assert seen[0][name].dtype == graph[name].dtype and torch.equal(seen[0][name], graph[name])
+
+
+def test_factories_by_name_and_as_objects():
+    from gnncap.examples import StockGNN
+
+    given = ("gnncap.examples:StockGNN", StockGNN, partial(StockGNN, per_node=True))
+    named, *others = (audit(ATLAS, model=each, depth=2, width=16) for each in given)
+    assert named.model_depth == 2 and named.model_missed_pairs > 0  # a GCN takes means
+    assert named.model_group.tolist() == others[0].model_group.tolist()
+    assert [each.model_split_classes for each in others] == [0, 0]
+
+
+def test_groups_match_comparing_all_pairs():
+    rng = np.random.default_rng(0)
+    exact = rng.integers(3, size=(300, 4))
+    groups = close_rows(exact + rng.uniform(0, 1e-9, exact.shape), np.full(300, 1e-8))
+    assert groups.tolist() == partition(map(tuple, exact))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"model": "gin", "depth": 2}, "needs a depth and a width"),
+        ({"model": "gin", "depth": 0, "width": 2}, "depth must be"),
+        ({"model": "gcn"}, "model must be gin or module:factory"),
+        ({"model": 3}, "model must be"),
+        ({"depth": 2}, "need a model"),
+        ({"model": Function(by_degrees), "width": 2}, "takes no width"),
+        ({"model": Function(lambda batch: (batch.x, 1))}, "one row a graph or one row a node"),
+        ({"model": Function(lambda batch: degrees(batch).log())}, "graph 0: .* NaN or infinity"),
+        ({"model": Function(lambda batch: batch.x @ torch.eye(7))}, r"failed on a batch of .*x \["),
+    ],
+)
+def test_faults_are_named(arguments, cause):
+    with pytest.raises(InputError, match=cause):
+        audit(ATLAS[:9], **arguments)
