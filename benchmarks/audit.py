@@ -75,6 +75,7 @@ def hard_graphs() -> dict[str, Callable]:
         "hypercube": lambda: nx.hypercube_graph(14),
         "rook's graph, 70 × 70": lambda: nx.line_graph(nx.complete_bipartite_graph(70, 70)),
         "Paley graph, 1,009 nodes": lambda: paley(1009),
+        "crown, 2,000 nodes": lambda: np.kron(multipartite(1, 1), multipartite(*[1] * 1000)),
         "grid": lambda: nx.grid_2d_graph(141, 141),
         "cubic grid": lambda: nx.grid_graph([27, 27, 27]),
         "torus": lambda: torus(141, 141),

@@ -7,7 +7,7 @@ import sys
 
 import networkx as nx
 import pytest
-from helpers import certificate, graph6, partition
+from helpers import certificate, graph6, partition, write_tu
 
 from gnncap.cli import main
 
@@ -157,6 +157,42 @@ def test_audit(gnncap):
     result = json.loads(gnncap("audit - --json", gzip.compress(text)))
     assert (result["graphs"], result["classes"], result["wl_confused_pairs"]) == (3, 2, [1])
     assert "1+ 1 2 & 3" in " ".join(gnncap("audit -", text).split())
+
+
+def test_audit_of_a_tu_folder_with_a_split_and_a_model(gnncap, tmp_path):
+    triangles = nx.disjoint_union(nx.cycle_graph(3), nx.cycle_graph(3))
+    graphs = [nx.cycle_graph(6), triangles, nx.cycle_graph(6), nx.cycle_graph(6)]
+    for index, graph in enumerate(graphs):
+        graph.graph["y"] = index % 2
+        nx.set_node_attributes(graph, {node: (node == 0,) for node in graph}, "atom")
+        nx.set_edge_attributes(graph, {e: index == 2 and e == (0, 1) for e in graph.edges}, "bond")
+    write_tu(tmp_path / "RINGS", graphs)
+    (tmp_path / "test.txt").write_text("2\n3\n")
+    line = "audit RINGS --node-labels --test test.txt --model gin --depth 1 --width 8"
+    report = " ".join(gnncap(line).split())
+    for part in (
+        "Not used: edge_labels (add --edge-labels)",
+        "1 1 50.00% 1 & 2 2+ 0 75.00%",
+        "conflicting labels in 1 class of 3 graphs (by graph id: 1 & 4)",
+        "repeat a training graph: 2 of 2",
+        "leaves together 1 (by graph id: 1 & 2)",
+    ):
+        assert part in report
+    result = json.loads(gnncap(f"{line} --edge-labels --json"))
+    assert (result["graph_class"], result["test_repeats"]) == ([0, 1, 2, 0], 1)
+    assert (result["model_confused_pairs"], result["model_split_classes"]) == (1, 0)
+
+
+def test_a_long_audit_shows_progress_and_needs_no_torch(tmp_path):
+    (tmp_path / "many.g6").write_bytes(b"Bw\nBg\n" * 40_000)
+    script = (
+        "import sys, gnncap.cli, gnncap._support.progress as progress; progress.PATIENCE = 0; "
+        "gnncap.cli.main(['audit', '--json', sys.argv[1]]); assert 'torch' not in sys.modules"
+    )
+    command = [sys.executable, "-c", script, tmp_path / "many.g6"]
+    done = subprocess.run(command, capture_output=True, check=True)
+    assert json.loads(done.stdout)["wl_group"] == [0, 1] * 40_000
+    assert b"Comparing: 100%" in done.stderr
 
 
 @pytest.mark.parametrize(

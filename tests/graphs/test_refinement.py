@@ -49,7 +49,7 @@ def certificate(graph):
         colours += [(1, label)] * bool(label)
     cells = [{i for i, c in enumerate(colours) if c == each} for each in sorted(set(colours))]
     coloured = pynauty.Graph(len(colours), adjacency_dict=lists, vertex_coloring=cells)
-    return tuple(sorted(colours)), colours and pynauty.certificate(coloured) or b""
+    return tuple(sorted(colours)), pynauty.certificate(coloured) if colours else b""
 
 
 def plain_wl(graphs):
@@ -192,6 +192,7 @@ def test_strongly_regular_graphs():
         lambda k: nx.random_regular_graph(3, 3000, k),
         lambda k: nx.grid_2d_graph(20 << k, 80 >> k, periodic=True),
         lambda k: nx.lexicographic_product(nx.circulant_graph(300, [1, 5 + k]), nx.empty_graph(3)),
+        lambda k: nx.tensor_product(nx.complete_graph(2), nx.complete_graph(100 + k)),
         lambda k: nx.complete_multipartite_graph(*range(1, 14), 20 - k, 20 + k),
     ],
 )

@@ -84,7 +84,7 @@ def indices_of(name: str, selection: Selection, graphs: int) -> Numbers:
 
 def listed_indices(name: str, selection: Any, graphs: int) -> np.ndarray:
     selection = selection.tolist() if hasattr(selection, "tolist") else selection
-    entries = list(selection) if np.iterable(selection) else [None]
+    entries: list[Any] = list(selection) if np.iterable(selection) else [None]
     if len(entries) == graphs and all(isinstance(each, bool | np.bool_) for each in entries):
         return np.flatnonzero(entries)
     require(

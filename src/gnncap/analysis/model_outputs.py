@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sized
 from contextlib import contextmanager
 from typing import Any
 
@@ -155,7 +155,7 @@ def call(module: nn.Module, batch: Batch) -> Any:
 
 
 def stated_depth(module: nn.Module) -> int | None:
-    if hasattr(sizes := getattr(module, "message_sizes", None), "__len__"):
+    if isinstance(sizes := getattr(module, "message_sizes", None), Sized):
         return len(sizes)
     layers = getattr(module, "num_layers", None)
     return layers if type(layers) is int and layers >= 0 else None

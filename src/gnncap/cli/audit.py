@@ -138,7 +138,7 @@ class Report:
     def model(self) -> Iterator[str]:
         it = self.result
         yield f"Model {it.model}, with outputs equal within {it.model_tolerance:.1e} of their size:"
-        rows = [
+        rows: list[tuple[str, int, list[Any]]] = [
             (
                 "pairs of classes that it leaves together",
                 it.model_confused_pairs,

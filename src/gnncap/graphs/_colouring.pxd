@@ -29,4 +29,6 @@ cdef class Colouring:
     cdef int spread_news(self) except -1
     cdef int recolour(self) except -1
     cdef int split_cells(self, int note) except -1
+    cdef void choose_news(self, int length) noexcept
+    cdef void add_remainders(self) noexcept
     cdef int* key_of(self, int node) noexcept

@@ -9,12 +9,14 @@ since they can infer it (Hopcroft's idea). So the many rounds of a long path cos
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
+from libc.stdint cimport int64_t
 from libc.string cimport memcpy, memset
 
 from gnncap.graphs._sparse cimport allow_interrupt, colour_of, node_of, room, run_end, sort, tag
 
 cdef enum:
     HEADER = 2  # the words of a key before its list
+    SPEAKS = -1  # in `largest`: the remainder of this cell is news
 
 
 @cython.final
@@ -131,13 +133,10 @@ cdef class Colouring:
         return 0
 
     cdef int split_cells(self, int note) except -1:
-        """Make a cell of each new colour, extend the history, and choose the news.
-
-        The part of a cell that keeps quiet is the one that heard nothing, or else the largest.
-        """
+        """Extend the history by the new colours and their counts, which leave their old cells."""
         cdef const uint64_t* tags = self.recoloured
         cdef int* entry = self.entry
-        cdef int start = 0, length = HEADER, i, part, size, cell
+        cdef int start = 0, length = HEADER, size, cell
         entry[0], entry[1] = self.history, note
         while start < self.recoloured_count:
             size = run_end(tags, start, self.recoloured_count) - start
@@ -147,21 +146,44 @@ cdef class Colouring:
             entry[length], entry[length + 1] = colour_of(tags[start]), size
             start, length = start + size, length + 2
         self.history = self.histories.add(entry, length)
-
-        start = self.news_count = 0
-        for part in range(HEADER, length, 2):
-            size, cell = entry[part + 1], self.cells[node_of(tags[start])]
-            if self.cell_sizes[cell]:
-                self.largest[cell] = 0
-            if size == self.largest[cell]:
-                self.cell_sizes[cell], self.largest[cell] = size, 0
-            else:
-                self.cell_sizes[self.cell_count] = size
-                for i in range(start, start + size):
-                    self.cells[node_of(tags[i])] = self.cell_count
-                    self.news[self.news_count] = tags[i]
-                    self.news_count += 1
-                self.cell_count += 1
-            start += size
+        self.choose_news(length)
         self.stable = self.depth > 0 and not self.news_count
         return 0
+
+    cdef void choose_news(self, int length) noexcept:
+        """Make a cell of each new colour in `entry`. One part of each old cell keeps quiet.
+
+        That is the largest part, or the remainder that heard nothing, which takes a search to list.
+        """
+        cdef const uint64_t* tags = self.recoloured
+        cdef int i, part, size, node, cell
+        cdef int64_t degree
+        cdef bint quiet, search = False
+        self.news_count = 0
+        for part in range(HEADER + 1, length, 2):
+            size, node = self.entry[part], node_of(tags[0])
+            cell, quiet = self.cells[node], False
+            if size == self.largest[cell]:
+                self.largest[cell] = 0
+                if not self.cell_sizes[cell]:
+                    self.cell_sizes[cell], tags = size, tags + size
+                    continue
+                degree = self.graph.starts[node + 1] - self.graph.starts[node]
+                if (size - self.cell_sizes[cell]) * degree > self.graph.nodes:
+                    self.largest[cell], quiet, search = SPEAKS, True, True
+            for i in range(size):
+                self.cells[node_of(tags[i])], self.news[self.news_count] = self.cell_count, tags[i]
+                self.news_count += not quiet
+            self.cell_sizes[self.cell_count], tags = size, tags + size
+            self.cell_count += 1
+        if search:
+            self.add_remainders()
+
+    cdef void add_remainders(self) noexcept:
+        cdef int node
+        for node in range(self.graph.nodes):
+            if self.largest[self.cells[node]] == SPEAKS:
+                self.news[self.news_count] = tag(node, self.graph.colours[node])
+                self.news_count += 1
+        memset(self.largest, 0, self.cell_count * sizeof(int))
+        sort(self.news, self.news_count)

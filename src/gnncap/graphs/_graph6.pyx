@@ -7,6 +7,8 @@ from libc.stdint cimport int64_t, uint8_t, uint16_t, uint64_t
 from libc.stdlib cimport strtoll
 from libc.string cimport memcmp
 
+from gnncap.graphs._sparse cimport allow_interrupt
+
 from gnncap._support.errors import InputError
 
 cdef extern from *:
@@ -159,6 +161,7 @@ cdef class Decoder:
         cdef const uint8_t* cursor = self.cursor
         cdef int low, high, byte = 0, left = 0
         for high in range(nodes):
+            allow_interrupt(high)
             for low in range(high):
                 if not left:
                     byte, left = cursor[0] - OFFSET, 6
@@ -178,6 +181,7 @@ cdef class Decoder:
         cdef uint64_t window = 0
         self.reserve(left // (width + 1))
         while left > width:
+            allow_interrupt(self.edge_count)
             while held <= width:
                 window, held = window << 6 | self.cursor[0] - OFFSET, held + 6
                 self.cursor += 1
@@ -218,8 +222,7 @@ def find_graphs(bytes text):
     cdef const uint8_t* stop = first + len(text)
     while position < stop:
         decoder.line += 1
-        if not decoder.line & 0xFFFF:
-            PyErr_CheckSignals()
+        allow_interrupt(decoder.line)
         starts[count], lines[count] = position - first, decoder.line
         position = decoder.take_line(position, stop)
         target = decoder.trim()

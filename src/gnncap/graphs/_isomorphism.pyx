@@ -51,7 +51,11 @@ cdef class Classifier:
         cdef Graph folded = without_twins(graph, self.colouring.palette)
         if folded is not None:
             return self.classify(folded)
-        return self.by_nauty(graph) if graph.nodes <= WORD else self.by_guess(graph)
+        if graph.nodes > WORD:
+            return self.by_guess(graph)
+        if graph.nodes > 2 * SMALL:
+            split_by_surroundings(graph, self.colouring.palette)
+        return self.by_nauty(graph)
 
     cdef int by_guess(self, Graph graph) except -1:
         """Puts off the search until a graph may differ from the first one with its 1-WL history.
@@ -83,11 +87,11 @@ cdef class Classifier:
         return self.by_bliss(graph)
 
     cdef int by_nauty(self, Graph graph) except -1:
-        """The form is each node's colour and row of the matrix, in canonical order."""
+        """The form is the colours' ranges and half of the matrix, in canonical order."""
         cdef uint64_t[WORD] tags, rows, labelled
         cdef int[WORD] order, same_cell
-        cdef int[1 + 3 * WORD] form
-        cdef int nodes = graph.nodes, node, arc, length = 1
+        cdef int[2 + 3 * WORD] form
+        cdef int nodes = graph.nodes, node, arc, length = 2
         graph.sort_by_colour(tags)
         for node in range(nodes):
             order[node], rows[node] = node_of(tags[node]), 0
@@ -96,12 +100,12 @@ cdef class Classifier:
                 rows[node] |= only(WORD - 1 - graph.neighbours[arc])  # nauty counts from the top
         if nodes:
             run_nauty(rows, nodes, order, same_cell, labelled)
-        form[0] = MATRIX
+        form[0], form[1] = MATRIX, nodes
         for node in range(nodes):
-            form[length], form[length + 1] = colour_of(tags[node]), labelled[node] >> 32
-            form[length + 2] = <int> labelled[node]
-            length += 3
-        return self.forms.add(form, length)
+            if node + 1 == nodes or colour_of(tags[node] ^ tags[node + 1]):
+                form[length], form[length + 1] = colour_of(tags[node]), node
+                length += 2
+        return self.forms.add(form, length + pack_triangle(labelled, nodes, form + length))
 
     cdef int by_bliss(self, Graph graph) except -1:
         """The form is the graph's colours and sorted lists, in canonical order."""
@@ -120,6 +124,22 @@ cdef class Classifier:
         return self.forms.add(form, 3 + 2 * nodes + arcs)
 
 
+cdef int pack_triangle(const uint64_t* rows, int nodes, int* out) noexcept:
+    """Write the bits below the diagonal with no gaps, and return how many words they fill."""
+    cdef uint64_t window = 0
+    cdef int held = 0, length = 0, node, start, count
+    for node in range(1, nodes):
+        for start in range(0, node, 32):
+            count = min(32, node - start)
+            window, held = window << count | rows[node] << start >> WORD - count, held + count
+            if held >= 32:
+                held -= 32
+                out[length] = <int> (window >> held)
+                length += 1
+    out[length] = <int> window
+    return length + 1
+
+
 def canonical_order(colours, starts, neighbours):
     from igraph import GraphBase  # slow to import, and few data sets need it
 
@@ -128,4 +148,7 @@ def canonical_order(colours, starts, neighbours):
     edges = np.stack([tails[once], neighbours[once]], axis=1, dtype=np.int64)
     ranks = np.unique(colours, return_inverse=True)[1].tolist()
     graph = GraphBase(len(colours), memoryview(edges))
-    return np.array(graph.canonical_permutation(sh="fsm", color=ranks))
+    try:
+        return np.array(graph.canonical_permutation(sh="fsm", color=ranks))
+    except SystemError as error:  # how a KeyboardInterrupt comes out of BLISS
+        raise error.__cause__ or error from None

@@ -202,8 +202,10 @@ cdef Graph without_twins(Graph graph, Table palette):
 cdef int surroundings(Graph graph, int root, int* queue, int* marks, int* out) noexcept:
     """For the nearest layers around `root`: the next layer's size, and the arcs within this one.
 
-    Returns how many numbers it wrote. `marks` must be 0, and is left so.
+    Hubs are passed by, since beyond them all nodes see the same. Returns how many numbers it wrote.
+    `marks` must be 0, and is left so.
     """
+    cdef int most_links = 4 * (graph.starts[root + 1] - graph.starts[root])
     cdef int done = 0, count = 1, layer = 1, length = 0, inside, end, arc, other, i
     queue[0], marks[root] = root, layer
     while done < count <= (NEIGHBOURS if layer == 2 else NEAR):
@@ -212,7 +214,7 @@ cdef int surroundings(Graph graph, int root, int* queue, int* marks, int* out) n
             for arc in range(graph.starts[queue[i]], graph.starts[queue[i] + 1]):
                 other = graph.neighbours[arc]
                 inside += marks[other] == layer
-                if not marks[other]:
+                if not marks[other] and graph.starts[other + 1] - graph.starts[other] <= most_links:
                     queue[count], marks[other] = other, layer + 1
                     count += 1
         out[length], out[length + 1] = count, inside

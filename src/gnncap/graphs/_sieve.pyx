@@ -162,18 +162,18 @@ cdef class Sieve:
         self, graphs, const int[::1] indices, const uint32_t[::1] buckets, const uint8_t[::1] stays
     ):
         cdef Part part = Part(graphs)
-        cdef int g
+        cdef int g, original
         cdef Py_ssize_t i
         for i in range(indices.shape[0]):
             if buckets[i] != self.bucket and self.words_kept() > KEPT_WORDS:
                 self.forget()
             g, self.bucket = indices[i], buckets[i]
-            if stays[i]:
-                self.originals[g] = self.original(g, part.load(i, self.graph))
-            if self.originals[g] == g:
+            original = self.original(g, part.load(i, self.graph)) if stays[i] else g
+            if original == g:
                 self.follow(g, part.load(i, self.graph), stays[i])
             else:
-                self.parents[g], self.partings[g] = self.originals[g], LAST_ROUND
+                self.originals[g] = self.parents[g] = original
+                self.partings[g] = LAST_ROUND
 
     cdef int original(self, int g, int edges) except -1:
         """The first graph that is isomorphic to the loaded one."""

@@ -4,14 +4,20 @@ from libc.stdlib cimport calloc, free, realloc
 from libc.string cimport memcmp, memcpy
 
 
+cdef inline uint64_t mixed(uint64_t state, uint64_t word) noexcept:
+    return ((state << 23 | state >> 41) ^ word) * 0x9E3779B97F4A7C15ULL
+
+
 cdef inline uint32_t hash_words(const void* key, int64_t length) noexcept:
-    cdef uint64_t state = length
-    cdef uint32_t word
+    cdef uint64_t state = length, word = 0
     cdef int64_t i
-    for i in range(length):
-        memcpy(&word, <const char*> key + 4 * i, 4)
-        state = ((state << 23 | state >> 41) ^ word) * 0x9E3779B97F4A7C15ULL
-    return state >> 32
+    if length & 1:
+        memcpy(&word, key, 4)
+        state = mixed(state, word)
+    for i in range(length & 1, length, 2):
+        memcpy(&word, <const char*> key + 4 * i, 8)
+        state = mixed(state, word)
+    return mixed(state, 0) >> 32
 
 
 cdef class Table:

@@ -61,7 +61,7 @@ class NumberFile:
     def place(self, row: int | np.integer) -> str:
         return f"{self.name}, line {next(islice(self.lines(), int(row), None))[0]}"
 
-    def refuse(self, wrong: np.ndarray, cause: str) -> None:
+    def refuse(self, wrong: np.ndarray | np.bool_, cause: str) -> None:
         """An error for the first row that is marked as wrong, if any."""
         if wrong.any():
             raise InputError(f"{self.place(wrong.argmax())}: {cause}")
