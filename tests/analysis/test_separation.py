@@ -146,6 +146,13 @@ def test_factories_by_name_and_as_objects():
     assert [each.model_split_classes for each in others] == [0, 0]
 
 
+def test_a_built_module_by_name(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "ready.py").write_text("import torch_geometric.nn as pyg\nnet = pyg.GIN(1, 4, 3)")
+    result = audit(ATLAS, model="ready:net")
+    assert (result.model, result.model_depth, result.model_split_classes) == ("ready:net", 3, 0)
+
+
 def test_groups_match_comparing_all_pairs():
     rng = np.random.default_rng(0)
     exact = rng.integers(3, size=(300, 4))

@@ -37,8 +37,9 @@ class Probe:
     def __init__(self, model: Model, graphs: Graphs, depth: int | None, width: int | None) -> None:
         depth = check("depth", depth, int | None, **KEYWORDS["depth"].limits)
         width = check("width", width, int | None, **KEYWORDS["width"].limits)
-        given, example = GivenModel.of(model), graphs.take(np.arange(1))
-        self.graphs, self.name = graphs, given.name.removeprefix(f"{IN_MEMORY}:")
+        given = GivenModel.of(find_model(model) if isinstance(model, str) else model)
+        self.name = model if isinstance(model, str) else given.name.removeprefix(f"{IN_MEMORY}:")
+        self.graphs, example = graphs, graphs.take(np.arange(1))
         self.rng = np.random.default_rng(0)
         if given.is_built:
             require(width is None, "a module that is already built takes no width")
@@ -46,16 +47,18 @@ class Probe:
             channels = getattr(module, "in_channels", 1)
             self.inputs = Inputs(example, True, max(1, channels) if type(channels) is int else 1)
         else:
-            factory = given.value or find_factory(given.name)
             require(depth and width, f"model {self.name} needs a depth and a width to be built")
             self.inputs = Inputs(example, as_stored=False)
             with self.seeded():
-                module = self.built(factory, self.inputs.batch(example), depth=depth, width=width)
+                module = self.built(given.value, self.inputs.batch(example), depth, width)
         self.module = module.to("cpu", torch.float64).eval()
         self.depth = depth or stated_depth(module)
 
-    def built(self, factory: Callable[..., Any], example: Batch, **sizes: Any) -> nn.Module:
-        sizes = {"in_channels": example.x.shape[1], "out_channels": sizes["width"], **sizes}
+    def built(
+        self, factory: Any, example: Batch, depth: int | None, width: int | None
+    ) -> nn.Module:
+        channels = {"in_channels": example.x.shape[1], "out_channels": width}
+        sizes = channels | {"depth": depth, "width": width}
         if "edge_attr" in example and "edge_dim" in parameters_of(factory):
             sizes["edge_dim"] = example.edge_attr.shape[1]
         return UserModule(self.name, factory, False, **sizes).module
@@ -131,7 +134,7 @@ def widened(value: Any) -> Any:
     return torch.float64 if isinstance(value, torch.dtype) and value in SINGLE else value
 
 
-def find_factory(name: str) -> Callable[..., Any]:
+def find_model(name: str) -> Callable[..., Any]:
     if name in BUILT_IN:
         return BUILT_IN[name]
     require(re.fullmatch(NAME, name), f"model must be gin or module:factory, got {name!r}")

@@ -8,11 +8,7 @@ OWN_WEIGHT = 2**0.5 - 1  # GIN's ε: irrational, so that a node is never taken f
 
 
 class RandomGIN(nn.Module):
-    """Returns node states. Sums of a smooth, curved function tell multisets apart at any weights.
-
-    A ReLU would be linear between its few kinks, where sums see only the mean. The norm keeps
-    the states of a deep network from growing or dying.
-    """
+    """Returns each node's states, summed over the layers."""
 
     def __init__(
         self, in_channels: int, out_channels: int, depth: int, width: int, edge_dim: int = 0
@@ -20,7 +16,7 @@ class RandomGIN(nn.Module):
         super().__init__()
 
         def layer() -> nn.Module:
-            update = nn.Sequential(nn.Linear(width, width), Sine())
+            update = nn.Sequential(nn.Linear(width, width), Bend())
             if edge_dim:
                 return GINEConv(update, OWN_WEIGHT, edge_dim=edge_dim)
             return GINConv(update, OWN_WEIGHT)
@@ -29,13 +25,19 @@ class RandomGIN(nn.Module):
         self.layers = nn.ModuleList(layer() for _ in range(depth))
 
     def forward(self, batch: Batch) -> Tensor:
-        states = self.embedding(batch.x)
+        total = states = self.embedding(batch.x)
         edge_labels = [batch.edge_attr] if "edge_attr" in batch else []
         for layer in self.layers:
             states = layer(states, batch.edge_index, *edge_labels)
-        return states
+            total = total + states
+        return total
 
 
-class Sine(nn.Module):
+class Bend(nn.Module):
+    """Curved everywhere, so that a sum shows all its terms; between kinks a ReLU shows their mean.
+
+    It also flattens large values, so that rounding errors hardly grow from layer to layer.
+    """
+
     def forward(self, values: Tensor) -> Tensor:
-        return values.sin()
+        return values.asinh()

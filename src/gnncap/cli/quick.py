@@ -35,7 +35,7 @@ COMMANDS: Commands = {
             own("edge_labels", bool, "Use a TU folder's edge labels.", False),
             own("test", str, "A file with the indices of the test graphs, from 0.", None),
             own("train", str, "The same for training graphs, if not all the others.", None),
-            own("model", str, "Test this untrained network: gin or module:factory.", None),
+            own("model", str, "Also test this network: gin or module:factory.", None),
             own("depth", int, "The model's layers.", None),
             own("width", int, "The model's channels.", None),
             JSON,
