@@ -147,6 +147,7 @@ LARGE_FILES = {
     "1,000,000 samples of tree22": f"{GNNCAP} sample tree22 --count 1e6",
     "3,000,000 samples of graph12": f"{GNNCAP} sample graph12 --count 3e6",
     "500,000 random cubic graphs of 20 nodes": f"{nauty('genrang')} -q -g -S1 -r3 20 500000",
+    "5,000 random cubic graphs of 1,000 nodes": f"{nauty('genrang')} -q -S1 -r3 1000 5000",
     "50,000 random graphs of 100 nodes": f"{nauty('genrang')} -q -g -S1 -P1/2 100 50000",
 }
 LARGE = 10 * 2**20  # bytes: in a smaller file, the memory is mostly Python's own
@@ -180,7 +181,8 @@ def hard_row(name: str, file: Path, maker: ProcessPoolExecutor) -> tuple:
 def large_row(name: str, file: Path) -> tuple:
     subprocess.run(f"{LARGE_FILES[name]} | cut -f 1 > {file}", shell=True, check=True)
     ours, peak = measure(f"{GNNCAP} audit {file}")
-    theirs, _ = measure(f"{nauty('labelg')} -q {file}")
+    traces = " -t" * ("1,000 nodes" in name)  # dense nauty would take hours
+    theirs, _ = measure(f"{nauty('labelg')} -q{traces} {file}")
     size = file.stat().st_size
     met = ours <= 2 * theirs and (size < LARGE or peak < 15 * size)
     return name, ours, theirs, ours / theirs, size / 2**20, peak / 2**20, peak / size, met

@@ -192,7 +192,7 @@ def test_a_long_audit_shows_progress_and_needs_no_torch(tmp_path):
     command = [sys.executable, "-c", script, tmp_path / "many.g6"]
     done = subprocess.run(command, capture_output=True, check=True)
     assert json.loads(done.stdout)["wl_group"] == [0, 1] * 40_000
-    assert b"Comparing: 100%" in done.stderr
+    assert b"Finding duplicates: 100%" in done.stderr
 
 
 @pytest.mark.parametrize(

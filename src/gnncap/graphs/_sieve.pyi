@@ -16,19 +16,24 @@ class Sieve:
         plain: int,
     ) -> None: ...
     def sift(self, graphs: GraphList, indices: NDArray[np.int32]) -> NDArray[np.uint32]:
-        """Rounds 0 and 1, as if all graphs parted in round 2. Fingerprints of rounds 2 and 3."""
+        """Rounds 0 and 1, as if all graphs parted in round 2.
 
-    def settle(
+        Returns fingerprints [3, graphs]: of round 2, of round 3, and of the isomorphism class.
+        """
+
+    def find_originals(
+        self, graphs: GraphList, indices: NDArray[np.int32], buckets: NDArray[np.uint32]
+    ) -> None:
+        """For graphs that come by bucket, the fingerprint of their class, and then by index."""
+
+    def find_partings(
         self,
         graphs: GraphList,
         indices: NDArray[np.int32],
         buckets: NDArray[np.uint32],
         stays: NDArray[np.bool_],
     ) -> None:
-        """Classes and later rounds, for graphs that come by bucket and then by index.
-
-        Buckets are fingerprints of round 2. A graph `stays` if it shares that of round 3 too.
-        """
+        """Likewise by the fingerprint of round 2. A graph `stays` if it shares that of round 3."""
 
 def groups_at(
     parents: NDArray[np.int32], partings: NDArray[np.uint16], depth: int

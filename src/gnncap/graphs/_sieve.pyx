@@ -1,4 +1,4 @@
-"""The two passes of `refinement.Refinement`, over the parts of a list of graphs."""
+"""The three passes of `refinement.Refinement`, over the parts of a list of graphs."""
 
 import numpy as np
 
@@ -9,13 +9,14 @@ from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from gnncap.graphs._bits cimport WORD
 from gnncap.graphs._colouring cimport Colouring
 from gnncap.graphs._isomorphism cimport Classifier
-from gnncap.graphs._reduce cimport subdivided
+from gnncap.graphs._reduce cimport split_by_surroundings, subdivided
 from gnncap.graphs._sparse cimport Buffer, Graph, allow_interrupt, room
 from gnncap.graphs._table cimport Table
 
 cdef enum:
     LAST_ROUND = 65_535  # past any real one, since a round needs a new cell
     KEPT_WORDS = 1 << 14  # tables are dropped between buckets once they outgrow the cache
+    SPARSE = 32  # the highest mean degree at which short cycles are cheap to find
 
 NEVER = LAST_ROUND
 
@@ -56,10 +57,11 @@ cdef class Part:
     cdef const uint16_t[:, ::1] others  # the edges of the last complement
     cdef const uint16_t* pairs  # the edges that were loaded last
     cdef const int* pair_colours
+    cdef Buffer storage
 
     def __init__(self, graphs):
         self.node_starts, self.edge_starts = graphs.node_starts, graphs.edge_starts
-        self.edges = graphs.edges
+        self.edges, self.storage = graphs.edges, Buffer()
         self.colours, self.coloured = graphs.colours, graphs.colours is not None
         self.edge_colours = graphs.edge_colours
         self.edges_coloured = graphs.edge_colours is not None
@@ -83,6 +85,17 @@ cdef class Part:
             self.pairs, loaded = &self.others[0, 0], self.others.shape[0] - 1
         graph.load(nodes, loaded, self.pairs, colours, self.pair_colours)
         return edges
+
+    cdef int fingerprint(self, Graph graph, uint64_t total, uint32_t* out) except -1:
+        """Write a hash of `total` and the loaded graph's colours after one round, and after two."""
+        cdef uint64_t* hashes = <uint64_t*> room(self.storage, 4 * graph.nodes)
+        cdef int node, later
+        for node in range(graph.nodes):
+            hashes[node] = mixed(graph.colours[node])
+        for later in range(2):
+            total = mixed(total + self.hash_round(graph, hashes))
+            out[later] = total >> 32
+        return 0
 
     cdef uint64_t hash_round(self, Graph graph, uint64_t* hashes) noexcept:
         """A round of 1-WL on hashes of the loaded graph's colours, and a hash of the result.
@@ -126,65 +139,67 @@ cdef class Sieve:
         self.colouring, self.classifier, self.classes = Colouring(), Classifier(), Table()
         return 0
 
-    cdef int64_t words_kept(self) noexcept:
-        return (self.colouring.palette.word_capacity + self.classifier.forms.word_capacity
-                + self.classifier.colouring.palette.word_capacity)
+    cdef int enter(self, uint32_t bucket) except -1:
+        cdef Classifier classifier = self.classifier
+        cdef int64_t words = self.colouring.palette.word_capacity + classifier.forms.word_capacity
+        words += classifier.colouring.palette.word_capacity + KEPT_WORDS * len(classifier.firsts)
+        if bucket != self.bucket and words > KEPT_WORDS:
+            self.forget()
+        self.bucket = bucket
+        return 0
 
     cdef inline int leader(self, int history) noexcept:
         return self.colouring.histories.owners[history]
 
     def sift(self, graphs, const int[::1] indices):
-        result = np.empty((2, indices.shape[0]), np.uint32)
+        result = np.empty((3, indices.shape[0]), np.uint32)
         cdef uint32_t[:, ::1] fingerprints = result
         cdef Part part = Part(graphs)
-        cdef Buffer storage = Buffer()
-        cdef uint64_t* hashes
-        cdef uint64_t total
-        cdef int g, edges, before, after, node, later
+        cdef Graph graph = self.graph
+        cdef Colouring colouring = self.colouring
+        cdef uint32_t[2] hashes
+        cdef int g, edges, before, after
         cdef Py_ssize_t i
         for i in range(indices.shape[0]):
-            g = self.colouring.histories.owner = indices[i]
-            edges = part.load(i, self.graph)
-            before = self.leader(self.colouring.start(self.graph))
-            after = self.leader(self.colouring.refine(edges))
+            g = colouring.histories.owner = indices[i]
+            edges = part.load(i, graph)
+            before = self.leader(colouring.start(graph))
+            after = self.leader(colouring.refine(edges))
             self.parents[g] = before if after == g else after
             self.partings[g] = (before != g) + (after != g)
-
-            hashes, total = <uint64_t*> room(storage, 4 * self.graph.nodes), self.colouring.history
-            for node in range(self.graph.nodes):
-                hashes[node] = mixed(self.graph.colours[node])
-            for later in range(2):
-                total = mixed(total + part.hash_round(self.graph, hashes))
-                fingerprints[later, i] = total >> 32
+            part.fingerprint(graph, colouring.history, hashes)
+            fingerprints[0, i], fingerprints[1, i] = hashes[0], hashes[1]
+            if colouring.stable and graph.starts[graph.nodes] <= SPARSE * graph.nodes:
+                split_by_surroundings(graph, colouring.palette)  # as in a regular graph
+                part.fingerprint(graph, colouring.history, hashes)
+            fingerprints[2, i] = hashes[1]
         return result
 
-    def settle(
+    def find_originals(self, graphs, const int[::1] indices, const uint32_t[::1] buckets):
+        cdef Part part = Part(graphs)
+        cdef Graph graph = self.graph
+        cdef int[2] key
+        cdef int g, number
+        cdef Py_ssize_t i
+        for i in range(indices.shape[0]):
+            self.enter(buckets[i])
+            g = self.classes.owner = indices[i]
+            key[0] = part.load(i, graph)
+            key[1] = self.classifier.classify(
+                subdivided(graph, self.plain) if graph.edge_colours else graph)
+            number = self.classes.add(key, 2)
+            self.originals[g] = self.classes.owners[number]
+            if self.originals[g] != g:
+                self.parents[g], self.partings[g] = self.originals[g], LAST_ROUND
+
+    def find_partings(
         self, graphs, const int[::1] indices, const uint32_t[::1] buckets, const uint8_t[::1] stays
     ):
         cdef Part part = Part(graphs)
-        cdef int g, original
         cdef Py_ssize_t i
         for i in range(indices.shape[0]):
-            if buckets[i] != self.bucket and self.words_kept() > KEPT_WORDS:
-                self.forget()
-            g, self.bucket = indices[i], buckets[i]
-            original = self.original(g, part.load(i, self.graph)) if stays[i] else g
-            if original == g:
-                self.follow(g, part.load(i, self.graph), stays[i])
-            else:
-                self.originals[g] = self.parents[g] = original
-                self.partings[g] = LAST_ROUND
-
-    cdef int original(self, int g, int edges) except -1:
-        """The first graph that is isomorphic to the loaded one."""
-        cdef Graph graph = self.graph
-        cdef int[2] key
-        key[0] = edges
-        key[1] = self.classifier.classify(
-            subdivided(graph, self.plain) if graph.edge_colours else graph)
-        self.classes.owner = g
-        cdef int number = self.classes.add(key, 2)
-        return self.classes.owners[number]
+            self.enter(buckets[i])
+            self.follow(indices[i], part.load(i, self.graph), stays[i])
 
     cdef int follow(self, int g, int edges, bint stays) except -1:
         """Note when the graph leaves all earlier ones. Unless it `stays`, that is by round 3."""

@@ -1,5 +1,7 @@
 """Isomorphism classes and the 1-dimensional Weisfeiler-Leman test, exact and round by round."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,8 +18,8 @@ class Refinement:
     Graph g is with the earlier graph `parents[g]` until round `partings[g]`. From then on it is the
     first of its group.
 
-    A first pass runs round 1, and takes fingerprints of rounds 2 and 3 that show most graphs to be
-    alone by then. A second pass compares the others in full, so a collision costs only time.
+    A first pass runs round 1, and takes fingerprints that show most graphs to be alone by round 3.
+    The others are then compared in full, so a collision of fingerprints costs only time.
     """
 
     def __init__(self, graphs: Graphs, progress: bool = False) -> None:
@@ -26,19 +28,27 @@ class Refinement:
         self.parents, self.partings = np.empty_like(indices), np.empty(len(graphs), np.uint16)
         arrays = self.originals, self.parents, self.partings, commonest(graphs.edge_colours)
 
-        sieve, fingerprints = Sieve(*arrays), np.empty((2, len(graphs)), np.uint32)
-        with Progress("Reading", len(indices), progress) as bar:
-            for part in parts(graphs, indices, PART):
-                fingerprints[:, part] = sieve.sift(graphs.take(indices[part]), indices[part])
-                bar.advance(part.stop - part.start)
+        def in_parts(title: str, order: NDArray[np.int32]) -> Iterator[NDArray[np.int32]]:
+            with Progress(title, len(order), progress) as bar:
+                for part in parts(graphs, order, PART):
+                    yield order[part]
+                    bar.advance(len(order[part]))
+
+        sieve, fingerprints = Sieve(*arrays), np.empty((3, len(graphs)), np.uint32)
+        for chosen in in_parts("Reading", indices):
+            fingerprints[:, chosen[0] : chosen[-1] + 1] = sieve.sift(graphs.take(chosen), chosen)
+        round_2, round_3, of_class = fingerprints
+        together = repeated(round_2, indices)
+        staying = repeated(round_3[together], together)
+
+        sieve = Sieve(*arrays)
+        for chosen in in_parts("Finding duplicates", repeated(of_class[staying], staying)):
+            sieve.find_originals(graphs.take(chosen), chosen, of_class[chosen])
 
         sieve, stays = Sieve(*arrays), np.zeros(len(graphs), bool)
-        indices = repeated(fingerprints[0], indices)
-        stays[repeated(fingerprints[1, indices], indices)] = True
-        with Progress("Comparing", len(indices), progress) as bar:
-            for chosen in (indices[part] for part in parts(graphs, indices, PART)):
-                sieve.settle(graphs.take(chosen), chosen, fingerprints[0, chosen], stays[chosen])
-                bar.advance(len(chosen))
+        stays[staying] = True
+        for chosen in in_parts("Refining", together[self.is_original()[together]]):
+            sieve.find_partings(graphs.take(chosen), chosen, round_2[chosen], stays[chosen])
 
     def groups(self, depth: int | None = None) -> NDArray[np.int64]:
         """Each graph's group after `depth` rounds, or at the end."""
