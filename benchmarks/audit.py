@@ -1,8 +1,8 @@
 """Speed and memory of `gnncap audit`, beside nauty's programs: python benchmarks/audit.py [WORD…]
 
 Words choose the rows that contain them. Times are processor seconds of a whole process, the best of
-three runs, or one run where that takes over two seconds. Traces is stopped after three seconds, which
-makes its ratio stricter. Exits with status 1 if a target is missed.
+three runs, or one run where that takes over two seconds. Traces is stopped after three seconds,
+which makes its ratio stricter. Exits with status 1 if a target is missed.
 """
 
 import json
