@@ -1,7 +1,6 @@
 """What each command does. It yields its results; what it prints goes to standard error."""
 
 import json as json_format
-from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any, get_args
 
@@ -10,7 +9,7 @@ import numpy as np
 import gnncap
 from gnncap._support.errors import require
 from gnncap._support.settings import settings_of
-from gnncap.graphs.enumeration import enumerate_graphs
+from gnncap.cli.output import CHUNK, Output, table
 from gnncap.graphs.graph6 import format_graphs
 from gnncap.models.schedule import capacity_of, exchanges
 from gnncap.spec import ModelSpec
@@ -18,25 +17,6 @@ from gnncap.tasks.bounds import Bounds, Verdict
 from gnncap.tasks.task import Task
 from gnncap.tasks.universe import Universe
 from gnncap.theory.ceilings import ReadoutName
-
-CHUNK = 65_536
-Output = Iterator[str | bytes]
-
-
-def table(rows: Iterable[Sequence[object]]) -> str:
-    from tabulate import tabulate
-
-    def shown(value: object) -> str:
-        return "-" if value is None else f"{value:.4f}" if isinstance(value, float) else str(value)
-
-    cells = [[shown(value) for value in row] for row in rows]
-    return tabulate(cells, tablefmt="plain", disable_numparse=True)
-
-
-def enumerate_classes(family: str, nodes: int, rooted: bool = False) -> Output:
-    graphs = enumerate_graphs(family, nodes, rooted)
-    for start in range(0, len(graphs), CHUNK):
-        yield format_graphs(graphs[start : start + CHUNK])
 
 
 def sample(task: str, count: int, seed: int = 0, **settings: Any) -> Output:
@@ -129,25 +109,3 @@ def predict(run: str, file: str, seed: int = 0, json: bool = False, **code: Any)
     yield "\n".join(f"{a}\t{b}\t{c}\t{d}" for a, b, c, d in rows).replace("None", "-")
     counts = (f"{name.replace('_', ' ')}: {count:,}" for name, count in result.summary().items())
     print(*counts, sep=", ")
-
-
-def audit(file: str, json: bool = False) -> Output:
-    result = gnncap.audit(file)
-    if json:
-        yield json_format.dumps(result.as_dict())
-        return
-
-    def lines(pairs: list[tuple[int, int]]) -> str:
-        return ", ".join(f"{result.positions[a]} & {result.positions[b]}" for a, b in pairs)
-
-    examples = f" (as on lines {lines(result.duplicate_examples)})" if result.duplicates else ""
-    yield f"{result.graphs:,} graphs in {result.classes:,} classes, by {result.basis}"
-    yield f"{result.duplicates:,} duplicates{examples}\n"
-    yield "Pairs of classes that no anonymous message-passing network can separate:"
-    last = len(result.wl_confused_pairs)
-    rounds = enumerate(zip(result.wl_confused_pairs, result.wl_examples, strict=True), start=1)
-    rows = [
-        (f"{depth}{'+' * (depth == last)}", f"{count:,}", lines(pairs))
-        for depth, (count, pairs) in rounds
-    ]
-    yield table([("depth", "pairs", "examples, by line"), *rows])
