@@ -12,6 +12,7 @@ HOMES = {
     "Run": "training.run",
     "TaskDataset": "tasks.pyg",
     "audit": "analysis.audit",
+    "bottleneck": "analysis.bottleneck",
     "bounds": "tasks.keywords",
     "capacity": "theory.capacities",
     "evaluate": "api",

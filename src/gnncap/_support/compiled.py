@@ -16,7 +16,7 @@ def cython_sources(folder: Path) -> list[Path]:
 
 def source_digest() -> str:
     digest = hashlib.sha256()
-    for folder in ("graphs", "training", "training/engines/native/kernels"):
+    for folder in ("analysis/cuts", "graphs", "training", "training/engines/native/kernels"):
         for path in cython_sources(PACKAGE / folder):
             digest.update(path.read_bytes())
     return digest.hexdigest()

@@ -8,10 +8,11 @@ from typing import Any, Literal, NoReturn, get_args, get_origin
 from gnncap import __version__
 from gnncap._support.errors import blaming, require
 from gnncap._support.settings import Setting, check_settings, members, settings_of
-from gnncap.cli import commands
+from gnncap.cli import bottleneck, commands
 from gnncap.spec import KEYWORDS, SECTIONS
 from gnncap.tasks.dataset import MAX_SEED
 from gnncap.tasks.task import Task
+from gnncap.theory.capacities import Sizes
 
 
 class Parser(ArgumentParser):
@@ -33,7 +34,10 @@ FILE = own("file", str, "graph6 or sparse6, plain or gzipped; - for standard inp
 JSON = own("json", bool, "Print one JSON object.", False)
 SIZES = ("depth", "width", "layer_widths", "message_size", "global_size")
 BITS = ("bridge_bits", "message_bits", "global_bits")
-REQUIRED_OPTIONS = ("count",)
+COUNT = own("count", int, "How many.", None, ge=0, le=10**12)
+DEPTH = own("depth", int, "Layers of message passing.", None, ge=1, le=10**6)
+WIDTH = own("width", Sizes, "Symbols of a node's state: one size, or one a layer.", None, ge=0)
+REQUIRED_OPTIONS = (COUNT, DEPTH, WIDTH)
 COMMANDS: dict[str, tuple[Callable[..., Iterable[str | bytes]] | None, str, list[Setting]]] = {
     "enumerate": (
         commands.enumerate_classes,
@@ -47,7 +51,7 @@ COMMANDS: dict[str, tuple[Callable[..., Iterable[str | bytes]] | None, str, list
     "sample": (
         commands.sample,
         "Print graphs of a task as lines of graph6, a tab and the class.",
-        [*TASK, own("count", int, "How many.", None, ge=0, le=10**12), seed("the sample")],
+        [*TASK, COUNT, seed("the sample")],
     ),
     "train": (
         commands.train,
@@ -85,6 +89,20 @@ COMMANDS: dict[str, tuple[Callable[..., Iterable[str | bytes]] | None, str, list
         commands.audit,
         "Find duplicates, and pairs that 1-WL cannot separate.",
         [FILE, JSON],
+    ),
+    "bottleneck": (
+        bottleneck.bottleneck,
+        "Find each graph's thinnest cut, and how much a network can carry across it.",
+        [
+            own("file", str, "graph6 or sparse6, plain or gzipped; a TU folder; or - for input."),
+            DEPTH,
+            WIDTH,
+            own("message_size", Sizes, "Of a message, likewise. Default: the width.", None, ge=0),
+            own("global_size", Sizes, "Of the global state, likewise.", 0, ge=0),
+            own("transform", str, "A PyG transform, as module:callable.", None),
+            own("plot", str, "Draw the worst graphs' cuts in this PNG, PDF or SVG file.", None),
+            JSON,
+        ],
     ),
     "workflow": (None, "Run the Snakemake workflow here; further arguments go to snakemake.", []),
 }
@@ -135,7 +153,7 @@ def add_argument(parser: Any, declared: Setting) -> None:
     else:
         details |= {
             "metavar": placeholder(declared.hint),
-            "required": declared.name in REQUIRED_OPTIONS,
+            "required": declared in REQUIRED_OPTIONS,
         }
         details |= {"action": "append"} if get_origin(declared.hint) is dict else {}
         help += f" Default: {default}." if isinstance(default, int | str) else ""

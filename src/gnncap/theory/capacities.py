@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,8 @@ import numpy as np
 from gnncap._support.errors import require
 from gnncap._support.settings import typed
 from gnncap.graphs.convert import plain
+from gnncap.theory.flows import ALICE, BOB, NEITHER, Split, both_ways, leaving, separate
+from gnncap.theory.unrolled import Layer, unrolled_capacities
 
 Sizes = int | tuple[int, ...]
 Nodes = Collection[Hashable]
@@ -23,6 +26,18 @@ class Capacity(NamedTuple):
     def of(cls, edges: int, shared: int) -> "Capacity":
         """From the symbols that the cut's edges carry in one direction, and the global state's."""
         return cls(edges + shared, 2 * edges + shared, 2 * (edges + shared))
+
+
+class GraphCapacity(Capacity):
+    """The same three numbers, between two node sets of one graph."""
+
+    _layers: list[Layer]
+    _split: Split
+
+    @cached_property
+    def unrolled(self) -> int:
+        """The capacity over time, from Alice to Bob. It is computed when first asked for."""
+        return unrolled_capacities(self._layers, [self._split])[0]
 
 
 @dataclass(frozen=True)
@@ -45,6 +60,9 @@ class Architecture:
             per_layer("message_size", width if message_size is None else message_size, depth),
             per_layer("global_size", global_size, depth),
         )
+
+    def layers(self) -> list[Layer]:
+        return list(map(Layer, self.widths, self.message_sizes, self.global_sizes))
 
     def narrowed(self) -> "Architecture":
         """As the built-in networks are: no message is wider than the state that it is made from.
@@ -75,29 +93,40 @@ def per_layer(name: str, sizes: Sizes, depth: int) -> tuple[int, ...]:
     return listed * depth if len(listed) == 1 else listed
 
 
-def min_cut(graph: Any, alice: Nodes, bob: Nodes) -> int:
-    """The fewest edges that separate two disjoint node sets of a networkx or PyG graph."""
-    import networkx as nx  # slow to import, and `gnncap bounds` does not need it
-
+def split_of(graph: Any, alice: Nodes, bob: Nodes) -> Split:
     converted = plain(graph)
     index = {node: i for i, node in enumerate(converted.nodes)}
-    network = nx.Graph()
-    network.add_edges_from(converted.edges.tolist(), capacity=1)
-    for party, nodes in (("alice", alice), ("bob", bob)):
-        require(len(nodes), f"{party} has no nodes")
+    party = np.full(len(index), NEITHER, np.int8)
+    for name, mark, nodes in (("alice", ALICE, alice), ("bob", BOB, bob)):
+        require(len(nodes), f"{name} has no nodes")
         for node in nodes.tolist() if hasattr(nodes, "tolist") else nodes:
-            require(node in index, f"{party}'s node {node!r} is not in the graph")
-            require(
-                not network.has_edge("alice", index[node]) or party == "alice",
-                f"node {node!r} is in both sets",
-            )
-            network.add_edge(party, index[node])  # no capacity means an infinite one
-    return int(nx.minimum_cut_value(network, "alice", "bob"))
+            require(node in index, f"{name}'s node {node!r} is not in the graph")
+            require(party[index[node]] != -mark, f"node {node!r} is in both sets")
+            party[index[node]] = mark
+    return Split(both_ways(converted.edges), party)
 
 
-def capacity(architecture: Architecture, graph: Any, alice: Nodes, bob: Nodes) -> Capacity:
-    """Lemma 2.1 for two disjoint node sets of a networkx or PyG graph."""
-    return architecture.capacity(min_cut(graph, alice, bob))
+def edges_between(split: Split) -> int:
+    return int(leaving(split.arcs, *separate([split])).sum())
+
+
+def min_cut(graph: Any, alice: Nodes, bob: Nodes) -> int:
+    """The fewest edges that separate two disjoint node sets of a networkx or PyG graph."""
+    return edges_between(split_of(graph, alice, bob))
+
+
+def capacity(architecture: Architecture, graph: Any, alice: Nodes, bob: Nodes) -> GraphCapacity:
+    """Lemma 2.1, and the capacity over time, for two disjoint node sets of a networkx or PyG graph.
+
+    >>> import networkx as nx
+    >>> star = capacity(Architecture.of(3, 4), nx.star_graph(8), [1, 2, 3, 4], [5, 6, 7, 8])
+    >>> star.one_way, star.unrolled
+    (48, 8)
+    """
+    split = split_of(graph, alice, bob)
+    result = GraphCapacity(*architecture.capacity(edges_between(split)))
+    result._layers, result._split = architecture.layers(), split
+    return result
 
 
 def adaptive_capacity(

@@ -1,0 +1,109 @@
+"""Graphs with their cuts marked: a row for each graph, before and after a transform."""
+
+import tempfile
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from gnncap._support.errors import require
+from gnncap._support.files import atomic, writing
+from gnncap.analysis.bottleneck.inputs import Graph
+from gnncap.analysis.bottleneck.layout import layout
+from gnncap.analysis.bottleneck.results import Measures
+from gnncap.theory.flows import Mask, leaving
+
+FORMATS = (".png", ".pdf", ".svg")
+SIDE, REST, CUT, EDGE = "#0173b2", "#eeb254", "#c4122f", "0.6"  # also distinct in grey
+MOST_EDGES = 30_000  # of those that are not cut; more would only darken the picture
+
+
+def check_path(path: str | PathLike[str]) -> Path:
+    """Refuses a path to which no picture can be written."""
+    path = Path(path)
+    require(path.suffix.lower() in FORMATS, f"{path}: a picture must end in {', '.join(FORMATS)}")
+    with writing(path):
+        require(not path.is_dir(), f"{path}: it is a folder")
+        tempfile.TemporaryFile(dir=path.parent).close()
+    return path
+
+
+def draw(path: str | PathLike[str], rows: list[tuple[list[Graph], Measures]]) -> None:
+    path, columns = check_path(path), len(rows[0][0])
+    figure = Figure(
+        figsize=(7.5 if columns == 1 else 12, 0.5 + 4.2 * len(rows)), layout="constrained"
+    )
+    grid = figure.subplots(len(rows), columns, squeeze=False)
+    for axes, (graphs, measures) in zip(grid, rows, strict=True):
+        stages = [measures.before, measures] if measures.before else [measures]
+        points = layout(graphs[0].arcs, side_of(graphs[0], stages[0]))
+        name = Path(graphs[0].place).name
+        titles = [f"{name}: {measures.nodes:,} nodes", "After the transform"]
+        for panel, graph, stage, title in zip(axes, graphs, stages, titles, strict=False):
+            draw_graph(panel, graph, side_of(graph, stage), with_added(points, graph))
+            panel.set_title(f"{title}\n{caption(stage)}", fontsize=10, parse_math=False)
+    add_legend(figure, added=any(measures.added_nodes for _, measures in rows))
+    with atomic(path) as file:
+        figure.savefig(file, format=path.suffix[1:].lower(), dpi=150)
+
+
+def side_of(graph: Graph, measures: Measures) -> Mask:
+    own, side = set(measures.side), np.zeros(graph.nodes, bool)
+    side[: len(graph.names)] = [name in own for name in graph.names]
+    side[measures.added_on_side] = True
+    return side
+
+
+def with_added(points: np.ndarray, graph: Graph) -> np.ndarray:
+    """An added node goes amid its neighbours, and a hub above the whole graph."""
+    own, (tails, heads) = len(points), np.hstack([graph.arcs, graph.arcs[::-1]])
+    tails, heads = tails[tails < own], heads[tails < own]
+    links = np.bincount(heads, minlength=graph.nodes)[own:]
+    sums = [np.bincount(heads, axis[tails], graph.nodes)[own:] for axis in points.T]
+    added = np.stack(sums, axis=1) / np.maximum(links, 1)[:, None]
+    hubs = (links > own) | (links == 0)
+    added[hubs, 0] = np.linspace(-1, 1, hubs.sum() + 2)[1:-1]
+    added[hubs, 1] = points[:, 1].max() + 0.25
+    return np.vstack([points, added])
+
+
+def draw_graph(axes: Axes, graph: Graph, side: Mask, points: np.ndarray) -> None:
+    is_cut = leaving(graph.arcs, side)
+    others = np.unique(np.sort(graph.arcs[:, ~is_cut], axis=0), axis=1)
+    others = others[:, :: 1 + others.shape[1] // MOST_EDGES]
+    many = graph.nodes > 1_000  # then a vector file would be huge
+    for arcs, colour, width, order in ((others, EDGE, 1, 1), (graph.arcs[:, is_cut], CUT, 2.5, 2)):
+        crowding = max(1, arcs.shape[1] / (10 if colour == CUT else 100)) ** 0.3
+        lines = LineCollection(list(points[arcs.T]), colors=colour, linewidths=width / crowding)
+        lines.set(alpha=min(1, 2 / crowding**1.3), zorder=order, rasterized=many)
+        axes.add_collection(lines)
+    own, area = len(graph.names), np.clip(2_500 / graph.nodes, 0.8, 70)
+    colours = np.where(side, SIDE, REST)
+    axes.scatter(*points[:own].T, area, colours[:own], linewidths=0, zorder=3, rasterized=many)
+    added_area = area if graph.nodes - own > 10 else 90
+    axes.scatter(*points[own:].T, added_area, colours[own:], marker="s", edgecolors="k", zorder=4)
+    axes.set_aspect("equal", adjustable="datalim")
+    axes.set_axis_off()
+
+
+def caption(measures: Measures) -> str:
+    edges = f"{measures.cut_edges:,} edge{'s' * (measures.cut_edges != 1)}"
+    return (
+        f"cut of {edges} ({'exact' if measures.exact else 'best found'}), "
+        f"Lemma 2.1: {measures.one_way:,}, unrolled: {measures.unrolled:,}"
+    )
+
+
+def add_legend(figure: Figure, added: bool) -> None:
+    entries = {
+        "Sending side": Line2D([], [], color=SIDE, marker="o", ls=""),
+        "Receiving side": Line2D([], [], color=REST, marker="o", ls=""),
+        "Cut edge": Line2D([], [], color=CUT, lw=2.5),
+    }
+    if added:
+        entries["Added node"] = Line2D([], [], mfc="w", mec="k", marker="s", ls="")
+    figure.legend(entries.values(), entries, loc="outside lower center", ncols=4, frameon=False)

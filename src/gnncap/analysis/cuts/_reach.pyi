@@ -1,0 +1,3 @@
+from gnncap.analysis.cuts.weighted import Weighted
+
+def pairs_within(weighted: Weighted, depth: int) -> int: ...

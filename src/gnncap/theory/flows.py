@@ -1,0 +1,107 @@
+"""Graphs with two parties, and SciPy's maximum flow between them.
+
+A call of SciPy costs more than a small graph does, so many graphs are solved as one union. SciPy is
+slow to import, and training needs none of it.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+ALICE, NEITHER, BOB = 1, 0, -1
+SOURCE, SINK = 0, 1
+Arcs = NDArray[np.int32]  # [2, arcs]: the tails, then the heads. A message goes from tail to head
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """A graph in which Alice holds some nodes and Bob others."""
+
+    arcs: Arcs
+    party: NDArray[np.int8]  # of each node
+
+    @classmethod
+    def of(cls, arcs: Arcs, alice: Mask, bob: Mask) -> "Split":
+        return cls(arcs, alice.astype(np.int8) - bob)
+
+    def swapped(self) -> "Split":
+        return Split(self.arcs, -self.party)
+
+    @property
+    def size(self) -> int:
+        return len(self.party) + self.arcs.shape[1]
+
+
+def both_ways(edges: np.ndarray) -> Arcs:
+    return np.concatenate([edges, edges[:, ::-1]]).T.astype(np.int32, order="C")
+
+
+def leaving(arcs: Arcs, side: Mask) -> Mask:
+    """The arcs from this side to the other."""
+    return side[arcs[0]] & ~side[arcs[1]]
+
+
+def groups(members: list[int], sizes: list[int], limit: int) -> Iterator[list[int]]:
+    """Runs of members that weigh at most `limit` together, or else one alone."""
+    group: list[int] = []
+    total = 0
+    for member, size in zip(members, sizes, strict=True):
+        if group and total + size > limit:
+            yield group
+            group, total = [], 0
+        group.append(member)
+        total += size
+    if group:
+        yield group
+
+
+def union(splits: Sequence[Split]) -> tuple[Split, NDArray[np.int64]]:
+    """The graphs side by side, and the index of each node's graph."""
+    nodes = np.array([len(split.party) for split in splits], np.int32)
+    arcs = np.concatenate([split.arcs for split in splits], axis=1)
+    arcs += np.repeat(nodes.cumsum() - nodes, [split.arcs.shape[1] for split in splits])
+    party = np.concatenate([split.party for split in splits])
+    return Split(arcs, party), np.repeat(np.arange(len(splits)), nodes)
+
+
+def matrix(arcs: Any, nodes: int, values: np.ndarray | None = None) -> Any:
+    """SciPy's form of a graph. The values of parallel arcs, 1 by default, are added up."""
+    from scipy.sparse import csr_array
+
+    tails, heads = (np.asarray(ends, np.int32) for ends in arcs)
+    values = np.ones(len(tails), np.int32) if values is None else values
+    return csr_array((values, (tails, heads)), shape=(nodes, nodes))
+
+
+def hops(arcs: Arcs, starts: Mask) -> NDArray[np.float64]:
+    """Each node's distance from the nearest start. It is infinite where no path leads."""
+    from scipy.sparse.csgraph import dijkstra
+
+    if not starts.any():
+        return np.full(len(starts), np.inf)
+    graph = matrix(arcs, len(starts))
+    return dijkstra(graph, indices=np.flatnonzero(starts), unweighted=True, min_only=True)
+
+
+def maximum_flow(network: Any) -> Any:
+    """The flow on each arc, from SOURCE to SINK. Capacities must be int32."""
+    from scipy.sparse import csgraph
+
+    return csgraph.maximum_flow(network, SOURCE, SINK).flow
+
+
+def separate(splits: Sequence[Split]) -> list[Mask]:
+    """For each graph, Alice's side of a cut that leaves the fewest arcs from her side to Bob's."""
+    whole, _ = union(splits)
+    side, free = whole.party == ALICE, whole.party == NEITHER
+    if free.any():
+        vertex = np.where(side, SOURCE, SINK)
+        vertex[free] = 2 + np.arange(free.sum())
+        network = matrix(vertex[whole.arcs[:, free[whole.arcs].any(axis=0)]], 2 + free.sum())
+        unsaturated = (network - maximum_flow(network)).nonzero()
+        side = np.isfinite(hops(unsaturated, np.arange(network.shape[0]) == SOURCE))[vertex]
+    return np.split(side, np.cumsum([len(split.party) for split in splits])[:-1])
