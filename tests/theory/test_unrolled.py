@@ -66,10 +66,10 @@ def test_bands_first_layers_and_unions_change_no_flow(monkeypatch, at_once):
 
 def test_flows_above_32_bits():
     case = nx.complete_graph(8), range(4), range(4, 8)
-    sizes = Architecture.of(2, 2**31 - 1, 2**30 + 1)
+    sizes = Architecture.of(2, 10**11, 2**33 + 1)
     assert capacity(sizes, *case).unrolled == unrolled_flow(sizes, *case) > 2**32
-    with pytest.raises(InputError, match="the limit is 2³¹"):
-        _ = capacity(Architecture.of(2, 2**31), *case).unrolled
+    with pytest.raises(InputError, match="the limit is 10¹¹"):
+        _ = capacity(Architecture.of(2, 2**64), *case).unrolled
 
 
 def test_capacity_stays_a_tuple_of_three_and_unrolls_only_on_demand():

@@ -1,7 +1,7 @@
-"""Graphs with two parties, and SciPy's maximum flow between them.
+"""Graphs with two parties, and the libraries' maximum flow and distances on them.
 
-A call of SciPy costs more than a small graph does, so many graphs are solved as one union. SciPy is
-slow to import, and training needs none of it.
+A call of a library costs more than a small graph does, so many graphs are solved as one union. The
+libraries are slow to import, and training needs neither.
 """
 
 from collections.abc import Iterator, Sequence
@@ -87,11 +87,18 @@ def hops(arcs: Arcs, starts: Mask) -> NDArray[np.float64]:
     return dijkstra(graph, indices=np.flatnonzero(starts), unweighted=True, min_only=True)
 
 
-def maximum_flow(network: Any) -> Any:
-    """The flow on each arc, from SOURCE to SINK. Capacities must be int32."""
-    from scipy.sparse import csgraph
+def flow_solver() -> Any:
+    """Push-relabel, with 64-bit capacities. SciPy's Dinic is ten times slower on deep networks."""
+    from ortools.graph.python.max_flow import SimpleMaxFlow
 
-    return csgraph.maximum_flow(network, SOURCE, SINK).flow
+    solver = SimpleMaxFlow()
+    solver.add_arc_with_capacity(SOURCE, SINK, 0)  # so that both exist
+    return solver
+
+
+def maximise(solver: Any) -> None:
+    status = solver.solve(SOURCE, SINK)
+    assert status == solver.OPTIMAL, status
 
 
 def separate(splits: Sequence[Split]) -> list[Mask]:
@@ -101,7 +108,10 @@ def separate(splits: Sequence[Split]) -> list[Mask]:
     if free.any():
         vertex = np.where(side, SOURCE, SINK)
         vertex[free] = 2 + np.arange(free.sum())
-        network = matrix(vertex[whole.arcs[:, free[whole.arcs].any(axis=0)]], 2 + free.sum())
-        unsaturated = (network - maximum_flow(network)).nonzero()
-        side = np.isfinite(hops(unsaturated, np.arange(network.shape[0]) == SOURCE))[vertex]
+        tails, heads = vertex[whole.arcs[:, free[whole.arcs].any(axis=0)]]
+        solver, reached = flow_solver(), np.zeros(2 + free.sum(), bool)
+        solver.add_arcs_with_capacity(tails, heads, np.ones_like(tails))
+        maximise(solver)
+        reached[solver.get_source_side_min_cut()] = True
+        side = reached[vertex]
     return np.split(side, np.cumsum([len(split.party) for split in splits])[:-1])

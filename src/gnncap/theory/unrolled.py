@@ -6,7 +6,7 @@ upper bound. Every result is exact.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,15 +20,16 @@ from gnncap.theory.flows import (
     SOURCE,
     Mask,
     Split,
+    flow_solver,
     groups,
     hops,
     matrix,
-    maximum_flow,
+    maximise,
     union,
 )
 
 MAX_UNROLLED = 64_000_000  # (nodes + arcs) × depth
-MAX_SYMBOLS = 2**31 - 1  # SciPy's capacities are int32
+MAX_SYMBOLS = 10**11  # flows then stay below 2⁵³, and are summed exactly
 AT_ONCE = 50_000  # graphs are solved together up to this unrolled size, and in bands above it
 FIRST_DEPTH = 16
 ABSENT = -1
@@ -42,7 +43,7 @@ class Layer(NamedTuple):
 
 def check_sizes(layers: Sequence[Layer]) -> None:
     largest = max(map(max, layers), default=0)
-    require(largest <= MAX_SYMBOLS, f"a layer has a size of {largest:,}; the limit is 2³¹ − 1")
+    require(largest <= MAX_SYMBOLS, f"a layer has a size of {largest:,}; the limit is 10¹¹")
 
 
 def check_graph(nodes: int, arcs: int, depth: int) -> None:
@@ -104,51 +105,62 @@ def in_bands(layers: list[Layer], split: Split, most: int, wanted: int) -> int:
     """
     rank, count = ranks_from_cut(split), 0
     while (band := rank <= count).mean() <= 0.5:
-        near = Split(split.arcs[:, band[split.arcs].any(axis=0)], split.party)
-        most = min(most, *solve(layers, [near], unlimited=~band))
-        inside = Split(near.arcs[:, band[near.arcs].all(axis=0)], split.party * band)
-        if most < wanted or solve(layers, [inside], kept=band) == [most]:
+        merged = merged_outside(split, band)
+        inside = merged.arcs[:, (merged.arcs > SINK).all(axis=0)] - 2
+        (least,) = solve(layers, [Split(inside, merged.party[2:])]) if count else [0]
+        if least < most:
+            most = min(most, *solve(layers, [merged], terminals=True))
+        if least == most or most < wanted:
             return most
         count = max(4 * count, 2 * most // max(1, min(layer.width for layer in layers)), 16)
     return solve(layers, [split])[0]
 
 
+def merged_outside(split: Split, band: Mask) -> Split:
+    """The nodes outside the band become two: Alice's are node SOURCE, and Bob's are node SINK."""
+    name = np.where(split.party == ALICE, SOURCE, SINK).astype(np.int32)
+    name[band] = 2 + np.arange(band.sum())
+    return Split(name[split.arcs], np.append(np.int8([ALICE, BOB]), split.party[band]))
+
+
 def ranks_from_cut(split: Split) -> NDArray[np.int64]:
-    """0 for the nodes on the cut and those of neither party; then 1, 2, … outward on each side."""
+    """1, 2, … outward from the cut on each side.
+
+    Rank 0 is for nodes of neither party, and for the cut's ends on the side that has fewer.
+    """
     ends = split.party[split.arcs]
     on_cut = np.zeros(len(split.party), bool)
     on_cut[split.arcs[:, ends[0] * ends[1] < 0]] = True
     distance = hops(split.arcs[:, (ends != NEITHER).all(axis=0)], on_cut)
+    first = min((on_cut & (split.party == party) for party in (ALICE, BOB)), key=np.count_nonzero)
     rank = np.zeros(len(split.party), np.int64)
     for party in (ALICE, BOB):
-        nodes = np.flatnonzero((split.party == party) & ~on_cut)
+        nodes = np.flatnonzero((split.party == party) & ~first)
         rank[nodes[distance[nodes].argsort(kind="stable")]] = 1 + np.arange(len(nodes))
     return rank
 
 
-def solve(
-    layers: list[Layer],
-    splits: list[Split],
-    kept: Mask | bool = True,
-    unlimited: Mask | bool = False,
-) -> list[int]:
-    """Unrolls the `kept` nodes. In every layer, `unlimited` ones are the source or the sink."""
+def solve(layers: list[Layer], splits: list[Split], terminals: bool = False) -> list[int]:
+    """With `terminals`, the nodes SOURCE and SINK give and take without limit in every layer."""
     whole, owner = union(splits)
-    (tails, heads), alice, bob = whole.arcs, whole.party == ALICE, whole.party == BOB
+    alice, bob = whole.party == ALICE, whole.party == BOB
+    links = matrix(whole.arcs, len(owner)).tocoo()
     earliest = latest = np.zeros(len(owner))
     if not any(layer.global_size for layer in layers):  # else all nodes are one layer apart
         earliest, latest = hops(whole.arcs, alice), hops(whole.arcs[::-1], bob)
     network, graphs = Network(), np.arange(len(splits))
     state, memory = np.where(alice, SOURCE, ABSENT), np.full(len(splits), ABSENT)
     for depth, (width, message_size, global_size) in enumerate(layers, start=1):
-        useful = (earliest <= depth) & (latest <= len(layers) - depth) & kept & ~np.bool(unlimited)
-        reader, next_state = network.vertices(owner, useful, width)
-        reader[bob & unlimited], next_state[alice & unlimited] = SINK, SOURCE
-        network.connect(state, reader, width)
-        network.connect(state[tails], reader[heads], min(message_size, width))
+        useful = (earliest <= depth) & (latest <= len(layers) - depth)
+        reader, next_state = network.vertices(useful, width)
+        if terminals:
+            reader[:2], next_state[:2] = (ABSENT, SINK), (SOURCE, ABSENT)
+        network.connect(state, reader, width, owner)
+        messages = links.data.astype(np.int64) * min(message_size, width)
+        network.connect(state[links.row], reader[links.col], messages, owner[links.row])
         if global_size:
-            pool, next_memory = network.vertices(graphs, graphs >= 0, global_size)
-            network.connect(state, pool[owner], global_size)
+            pool, next_memory = network.vertices(graphs >= 0, global_size)
+            network.connect(state, pool[owner], global_size, owner)
             network.connect(memory, pool, global_size)
             network.connect(next_memory[owner], reader, global_size)
             memory = next_memory
@@ -164,32 +176,30 @@ class Network:
     """
 
     def __init__(self) -> None:
-        self.arcs: list[np.ndarray] = []
-        self.capacities: list[int] = []
-        self.owners = [np.zeros(2, np.int64)]
+        self.solver = flow_solver()
         self.size = 2
+        self.first_arcs: list[np.ndarray] = []  # those from the source, and the graph of each
 
-    def vertices(self, owner: np.ndarray, made: Mask, capacity: int) -> np.ndarray:
+    def vertices(self, made: Mask, capacity: int) -> np.ndarray:
         """The entrances and the exits of new vertices, which are ABSENT unless `made`."""
         count = int(made.sum())
         doors = np.full((2, len(made)), ABSENT, np.int32)
         doors[:, made] = self.size + np.arange(2 * count).reshape(count, 2).T
         self.size += 2 * count
-        self.owners.append(owner[made].repeat(2))
         self.connect(doors[0], doors[1], capacity)
         return doors
 
-    def connect(self, tails: np.ndarray, heads: np.ndarray, capacity: int) -> None:
-        present = (tails != ABSENT) & (heads != ABSENT) & (capacity > 0)
-        self.arcs.append(np.array([tails[present], heads[present]], np.int32))
-        self.capacities.append(capacity)
+    def connect(
+        self, tails: np.ndarray, heads: np.ndarray, capacity: Any, owner: np.ndarray | None = None
+    ) -> None:
+        """Arcs that may start at the source need `owner`, their graph."""
+        present = (tails != ABSENT) & (heads != ABSENT)
+        tails, capacities = tails[present], np.broadcast_to(capacity, present.shape)[present]
+        arcs = self.solver.add_arcs_with_capacity(tails, heads[present], capacities)
+        if owner is not None:
+            self.first_arcs.append(np.array([arcs, owner[present]])[:, tails == SOURCE])
 
     def flows(self, graphs: int) -> list[int]:
-        capacities = np.repeat(self.capacities, [arcs.shape[1] for arcs in self.arcs])
-        network = matrix(np.concatenate(self.arcs, axis=1), self.size, capacities)
-        del capacities, self.arcs[:]
-        network.data = np.minimum(network.data, MAX_SYMBOLS).astype(np.int32)
-        flow = maximum_flow(network)
-        sent = slice(*flow.indptr[[SOURCE, SOURCE + 1]])
-        owners = np.concatenate(self.owners)[flow.indices[sent]]
-        return np.bincount(owners, flow.data[sent], graphs).astype(np.int64).tolist()
+        maximise(self.solver)
+        arcs, owners = np.concatenate(self.first_arcs, axis=1)
+        return np.bincount(owners, self.solver.flows(arcs), graphs).astype(np.int64).tolist()
