@@ -1,6 +1,6 @@
 """Where each of a user's graphs is thinnest, and how much a given network can carry across."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +9,7 @@ from tqdm import tqdm
 from gnncap._support.errors import blaming, require
 from gnncap._support.settings import typed
 from gnncap.analysis.bottleneck.inputs import Graph, read, transformed
-from gnncap.analysis.bottleneck.measures import measure
+from gnncap.analysis.bottleneck.measures import GROUP_SIZE, measure
 from gnncap.analysis.bottleneck.results import Bottleneck, Measures
 from gnncap.graphs.convert import GraphSource
 from gnncap.models.code.transform import load_transform
@@ -18,6 +18,7 @@ from gnncap.theory.unrolled import check_graph, check_sizes
 
 MAX_DEPTH = 1024
 MAX_ARCS = 2_000_000
+MAX_ADDED = 100_000
 
 
 @typed
@@ -50,8 +51,10 @@ def bottleneck(
     originals = list(within_limits(dataset.graphs, depth))
 
     def bar(title: str, items: Any = None) -> tqdm:
-        total = len(originals)
-        return tqdm(items, title, total, unit="graph", delay=1, miniters=0, disable=not progress)
+        """It appears after a second; at once for a large graph, where one step takes longer."""
+        delay = float(max(graph.size for graph in originals) <= GROUP_SIZE)
+        style = {"unit": "graph", "miniters": 0, "smoothing": 0, "mininterval": delay}
+        return tqdm(items, title, len(originals), delay=delay, disable=not progress, **style)
 
     changed = None
     if function is not None:
@@ -66,11 +69,12 @@ def bottleneck(
     return Bottleneck(architecture, per_graph, dataset.positions, originals, changed)
 
 
-def within_limits(graphs: Any, depth: int, when: str = "") -> Iterator[Graph]:
+def within_limits(graphs: Iterable[Graph], depth: int, when: str = "") -> Iterator[Graph]:
     for graph in graphs:
-        arcs = graph.arcs.shape[1]
+        arcs, added = graph.arcs.shape[1], graph.nodes - len(graph.names)
         with blaming(graph.place + when):
             require(arcs <= MAX_ARCS, f"{arcs // 2:,} edges; the limit is {MAX_ARCS // 2:,}")
+            require(added <= MAX_ADDED, f"{added:,} added nodes; the limit is {MAX_ADDED:,}")
             check_graph(graph.nodes, arcs, depth)
         yield graph
 

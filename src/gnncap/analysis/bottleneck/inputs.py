@@ -27,6 +27,10 @@ class Graph:
     arcs: Arcs
     place: str  # where it came from, for messages
 
+    @property
+    def size(self) -> int:
+        return self.nodes + self.arcs.shape[1]
+
 
 class Dataset(NamedTuple):
     graphs: list[Graph]
@@ -110,7 +114,7 @@ def as_data(graph: Graph, given: Any) -> Any:
     if given is None or is_networkx(given):
         data = Data(**({} if given is None else numeric_attributes(given)))
     else:
-        data = deepcopy(given) if type(given) is Data else Data.from_dict(deepcopy(given.to_dict()))
+        data = Data.from_dict({key: copied(value) for key, value in given.to_dict().items()})
     if "edge_index" in data and 2 * data.edge_index.numel() == graph.arcs.size > 0:
         data = ToUndirected()(data)
     if "edge_index" not in data or not same_arcs(data.edge_index, graph):
@@ -118,6 +122,10 @@ def as_data(graph: Graph, given: Any) -> Any:
     if "x" not in data:
         data.x = torch.ones(graph.nodes, 1)
     return data
+
+
+def copied(value: Any) -> Any:
+    return value.detach().cpu().clone() if is_a(value, "torch", "Tensor") else deepcopy(value)
 
 
 def same_arcs(edge_index: Any, graph: Graph) -> bool:

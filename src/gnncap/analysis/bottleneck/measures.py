@@ -27,7 +27,7 @@ def measure(
     """Sides are lists of indices. `before` has the same graphs' measures before a transform."""
 
     def announce(step: str) -> None:
-        bar.set_postfix_str(step, refresh=False)
+        bar.set_postfix_str(step * (len(group) == 1), refresh=False)
         bar.update(0)
 
     results = [without_cut(graph) for graph in graphs]
@@ -35,15 +35,14 @@ def measure(
         results = [replace(it, before=it, same_sides=it) for it in results]
     chosen = [index for index, graph in enumerate(graphs) if len(graph.names) > 1]
     bar.update(len(graphs) - len(chosen))
-    sizes = [graphs[index].nodes + graphs[index].arcs.shape[1] for index in chosen]
-    for group in groups(chosen, sizes, GROUP_SIZE):
+    for group in groups(chosen, [graphs[index].size for index in chosen], GROUP_SIZE):
         weighted = [as_weighted(graphs[index]) for index in group]
         earlier = None if before is None else [before[index] for index in group]
         found = measure_group(architecture, weighted, earlier, announce)
         for index, measures in zip(group, found, strict=True):
             results[index] = measures
+        bar.set_postfix_str("", refresh=False)
         bar.update(len(group))
-    bar.set_postfix_str("", refresh=False)
     return results
 
 
@@ -75,7 +74,6 @@ def measure_group(
     moved = [i for i, it in enumerate(graphs) if it.cut(cuts[i].side) < it.cut(old_sides[i])]
     old_cuts = [Cut(side, cuts[i].exact and i not in moved) for i, side in enumerate(old_sides)]
     same_sides = list(across(architecture, graphs, old_cuts, shares))
-    announce("flow")
     picked = ([column[i] for i in moved] for column in (graphs, cuts, shares))
     thinner = dict(zip(moved, across(architecture, *picked), strict=True))
     return [

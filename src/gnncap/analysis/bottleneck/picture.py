@@ -19,7 +19,7 @@ from gnncap.theory.flows import Mask, leaving
 
 FORMATS = (".png", ".pdf", ".svg")
 SIDE, REST, CUT, EDGE = "#0173b2", "#eeb254", "#c4122f", "0.6"  # also distinct in grey
-MOST_EDGES = 30_000  # of those that are not cut; more would only darken the picture
+MOST_EDGES = 30_000  # of one kind; more would only darken the picture
 
 
 def check_path(path: str | PathLike[str]) -> Path:
@@ -72,16 +72,22 @@ def with_added(points: np.ndarray, graph: Graph) -> np.ndarray:
 
 
 def draw_graph(axes: Axes, graph: Graph, side: Mask, points: np.ndarray) -> None:
-    is_cut = leaving(graph.arcs, side)
-    others = np.unique(np.sort(graph.arcs[:, ~is_cut], axis=0), axis=1)
-    others = others[:, :: 1 + others.shape[1] // MOST_EDGES]
-    many = graph.nodes > 1_000  # then a vector file would be huge
-    for arcs, colour, width, order in ((others, EDGE, 1, 1), (graph.arcs[:, is_cut], CUT, 2.5, 2)):
-        crowding = max(1, arcs.shape[1] / (10 if colour == CUT else 100)) ** 0.3
-        lines = LineCollection(list(points[arcs.T]), colors=colour, linewidths=width / crowding)
-        lines.set(alpha=min(1, 2 / crowding**1.3), zorder=order, rasterized=many)
+    own, many = len(graph.names), graph.nodes > 1_000  # then a vector file would be huge
+    is_cut, is_added = leaving(graph.arcs, side), (graph.arcs >= own).any(axis=0)
+    # The edges of added nodes are fainter, so that the graph itself still shows.
+    for chosen, colour, width, opacity, order in (
+        (~is_cut & is_added, EDGE, 0.5, 0.4, 0),
+        (is_cut & is_added, CUT, 1.0, 0.6, 1),
+        (~is_cut & ~is_added, EDGE, 1.2, 1.0, 2),
+        (is_cut & ~is_added, CUT, 3.0, 1.0, 2.5),
+    ):
+        edges = np.unique(np.sort(graph.arcs[:, chosen], axis=0), axis=1).T
+        edges = edges[:: 1 + len(edges) // MOST_EDGES]
+        crowding = max(1, len(edges) * width**2 / 150) ** 0.3
+        lines = LineCollection(list(points[edges]), colors=colour, linewidths=width / crowding)
+        lines.set(alpha=opacity * min(1, 2 / crowding**1.3), zorder=order, rasterized=many)
         axes.add_collection(lines)
-    own, area = len(graph.names), np.clip(2_500 / graph.nodes, 0.8, 70)
+    area = np.clip(2_500 / graph.nodes, 0.8, 70)
     colours = np.where(side, SIDE, REST)
     axes.scatter(*points[:own].T, area, colours[:own], linewidths=0, zorder=3, rasterized=many)
     added_area = area if graph.nodes - own > 10 else 90

@@ -2,10 +2,10 @@
 
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 from numpy.random import Generator
-from scipy.linalg import eigh
 from scipy.sparse import diags_array
 from scipy.sparse.csgraph import laplacian
 from scipy.sparse.linalg import lobpcg
@@ -20,12 +20,13 @@ DENSE_NODES = 500
 DIRECTIONS = 8
 GROWN = 6  # sides that are tried on the coarsest graph
 FINALISTS = 3
+SHAKEN_SHARE = 0.2
 
 
 def best_guess(graph: Weighted, quota: int, known: Mask | None) -> Mask:
     """The graph must be connected."""
     rng = np.random.default_rng(0)
-    tries = int(np.clip(3_000_000 // len(graph.sent), 2, min(16, len(graph) // 16 + 1)))
+    tries = int(np.clip(3_000_000 // len(graph.sent), 2, min(16, len(graph) // 8)))
     starts = [*spectral_sides(graph, quota, rng), *([] if known is None else [known])]
     starts += [~side for side in starts if graph.is_directed]
     sides = [refine(graph, quota, side, rng) for side in starts]
@@ -35,11 +36,20 @@ def best_guess(graph: Weighted, quota: int, known: Mask | None) -> Mask:
 
 
 def polished(graph: Weighted, quota: int, side: Mask, rounds: int, rng: Generator) -> Mask:
+    side = shaken(graph, quota, side, rng)
     for _ in range(rounds):
         arcs = graph.cut(side)
         side = multilevel(graph, quota, by_flow(graph, quota, side), rng)
         if graph.cut(side) == arcs:
             break
+    return side
+
+
+def shaken(graph: Weighted, quota: int, side: Mask, rng: Generator) -> Mask:
+    """Leaves a local minimum by moving random nodes, and keeps what is no worse once refined."""
+    for _ in range(min(len(graph) // 2, 500_000 // len(graph.sent))):
+        other = refine(graph, quota, side ^ (rng.random(len(graph)) < SHAKEN_SHARE), rng)
+        side = min(other, side, key=graph.cut)
     return side
 
 
@@ -83,13 +93,14 @@ def low_eigenvectors(graph: Weighted, rng: Generator) -> np.ndarray:
     scale = diags_array(degrees**-0.5)
     normalised = (scale @ stiffness @ scale).tocsr()
     if len(graph) <= DENSE_NODES:
-        return scale @ eigh(normalised.toarray(), subset_by_index=(1, 2))[1]
+        return scale @ np.linalg.eigh(normalised.toarray())[1][:, 1:3]
     start = rng.normal(size=(len(graph), 2))
     if (cluster := coarser(graph, None, rng, DENSE_NODES // 2)) is not None:
         smooth = low_eigenvectors(graph.merged(cluster), rng)[cluster]
         start = smooth / smooth.std(axis=0) + 1e-3 * start
     root = np.sqrt(degrees)[:, None]
-    with warnings.catch_warnings(action="ignore"):
+    vectors = root * start
+    with warnings.catch_warnings(action="ignore"), suppress(ValueError):  # a breakdown, too
         _, vectors = lobpcg(normalised, root * start, Y=root, largest=False, maxiter=40, tol=1e-7)
     return scale @ vectors
 

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import eigvalsh
 from scipy.sparse.csgraph import connected_components, laplacian
 
 from gnncap.analysis.cuts._branching import branch
@@ -90,7 +89,7 @@ def spectral_bound(graph: Weighted, quota: int) -> int:
     if nodes > EIGENVALUE_NODES:
         return 0
     two_way = matrix(graph.pairs, nodes, np.minimum(graph.sent, graph.received).astype(float))
-    (second,) = eigvalsh(laplacian(two_way.toarray()), subset_by_index=(1, 1))
+    second = np.linalg.eigvalsh(laplacian(two_way.toarray()))[1]
     return int(np.ceil(second * quota * (nodes - quota) / nodes - 1e-6))
 
 
