@@ -10,6 +10,7 @@ import random
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import networkx as nx
@@ -42,8 +43,8 @@ def molecule(rng: random.Random) -> nx.Graph:
     return graph
 
 
-def data_sets() -> dict[str, tuple[list[nx.Graph], int]]:
-    """Each with its target, in seconds."""
+def write_data_sets(folder: Path) -> dict[str, int]:
+    """Returns each file's name, with its target in seconds."""
     rng = random.Random(0)
     large = {
         "grid, 125 × 160": nx.convert_node_labels_to_integers(nx.grid_2d_graph(125, 160)),
@@ -52,8 +53,11 @@ def data_sets() -> dict[str, tuple[list[nx.Graph], int]]:
         "random tree": nx.random_labeled_tree(NODES, seed=0),
         "power law, degree 6": nx.barabasi_albert_graph(NODES, 3, 0),
     }
-    molecules = {"4,000 molecules": ([molecule(rng) for _ in range(4_000)], 20)}
-    return molecules | {name: ([graph], 30) for name, graph in large.items()}
+    data_sets = {"4,000 molecules": [molecule(rng) for _ in range(4_000)]}
+    data_sets |= {name: [graph] for name, graph in large.items()}
+    for name, graphs in data_sets.items():
+        (folder / name).write_bytes(b"".join(map(nx.to_sparse6_bytes, graphs)))
+    return {name: 30 if name in large else 20 for name in data_sets}
 
 
 def measure(*arguments: str) -> tuple[float, float, bytes]:
@@ -74,24 +78,17 @@ def main(depth: str = "8") -> None:
     os.environ["OMP_NUM_THREADS"] = "1"
     rows, missed = [], False
     with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder) / "graphs.s6"
-        command = [
-            "-m",
-            "gnncap",
-            "bottleneck",
-            str(file),
-            "--json",
-            "--width=16",
-            "--depth",
-            depth,
-        ]
-        for name, (graphs, target) in data_sets().items():
-            file.write_bytes(b"".join(map(nx.to_sparse6_bytes, graphs)))
+        with ProcessPoolExecutor(1) as apart:  # a child's peak memory is at least its parent's
+            targets = apart.submit(write_data_sets, Path(folder)).result()
+        for name, target in targets.items():
+            file = Path(folder) / name
+            command = ["-m", "gnncap", "bottleneck", str(file), "--json", "--width=16"]
+            command += ["--depth", depth]
             for transform in ([], [VIRTUAL_NODE]):
                 seconds, peak, out = measure(*command, *(f"--transform={it}" for it in transform))
                 in_python, _, _ = measure("-c", IN_PYTHON, str(file), depth, *transform)
                 summary = json.loads(out)["summary"]
-                cut = summary["cut_edges"]["mean"], summary["exact"] / len(graphs)
+                cut = summary["cut_edges"]["mean"], summary["exact"] / summary["graphs"]
                 title = name + ", virtual node" * bool(transform)
                 rows.append((title, seconds, in_python, target, peak, *cut))
                 missed |= max(seconds, in_python) > target

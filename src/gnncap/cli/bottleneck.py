@@ -36,7 +36,8 @@ FIGURES: dict[str, tuple[str, Callable[[float], str]]] = {
 LEGEND = """\
 The cut is the thinnest with a quarter of the nodes on each side. Lemma 2.1 bounds the symbols that
 cross it one way; unrolled also counts their time to arrive and the nodes' room to hold them.
-Out of reach: the pairs of nodes more than {depth:,} edges apart."""
+Out of reach: the pairs of nodes more than {edges} apart{unless}."""
+SAME_SIDES = "Same sides: the old cut in the new graph, which shows what the transform buys."
 
 
 def bottleneck(
@@ -68,7 +69,8 @@ def report(result: "Bottleneck") -> Iterator[str]:
     if len(result.worst) > 1:
         yield "Worst graphs, by unrolled capacity per node:\n" + worst(result)
     unless = ", though the global state joins all" if any(sizes.global_sizes) else ""
-    yield LEGEND.format(depth=len(sizes.widths)).removesuffix(".") + f"{unless}."
+    same_sides = f"\n{SAME_SIDES}" if result.transformed else ""
+    yield LEGEND.format(edges=counted(len(sizes.widths), "edge"), unless=unless) + same_sides
 
 
 def counted(count: int, noun: str) -> str:
@@ -125,7 +127,7 @@ def remarks(result: "Bottleneck") -> Iterator[str]:
             yield f"Cuts{when}: {stage['exact']:,} exact, {cuts - stage['exact']:,} the best found."
     if cuts == 1:
         only = result.per_graph[result.worst[0]]
-        yield f"It parts {len(only.side):,} of the {only.nodes:,} nodes from the rest."
+        yield f"Its sides have {len(only.side):,} and {only.nodes - len(only.side):,} nodes."
     if summary["disconnected"]:
         yield f"In {counted(summary['disconnected'], 'graph')} no edge leads across the cut."
     if summary["too_small"]:
@@ -140,9 +142,13 @@ def worst(result: "Bottleneck") -> str:
         now = mark + FIGURES[name][1](getattr(measures, name))
         return f"{cell(measures.before, name)} → {now}" if measures.before else now
 
-    rows = [
-        (result.positions[index], f"{it.nodes:,}", *(cell(it, name) for name in FIGURES))
-        for index, it in ((index, result.per_graph[index]) for index in result.worst)
-    ]
     unit = result.originals[0].place.split()[-2]  # "line", or "graph" in a folder
-    return table([(unit, "nodes", *(title for title, _ in FIGURES.values())), *rows])
+    rows: list[list[object]] = [[unit, "nodes", *(title for title, _ in FIGURES.values())]]
+    rows[0] += ["unrolled, same sides"] if result.transformed else []
+    for index in result.worst:
+        it = result.per_graph[index]
+        rows.append(
+            [result.positions[index], f"{it.nodes:,}", *(cell(it, name) for name in FIGURES)]
+        )
+        rows[-1] += [cell(it.same_sides, "unrolled")] if it.same_sides else []
+    return table(rows)

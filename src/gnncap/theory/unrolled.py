@@ -120,7 +120,7 @@ def merged_outside(split: Split, band: Mask) -> Split:
     """The nodes outside the band become two: Alice's are node SOURCE, and Bob's are node SINK."""
     name = np.where(split.party == ALICE, SOURCE, SINK).astype(np.int32)
     name[band] = 2 + np.arange(band.sum())
-    return Split(name[split.arcs], np.append(np.int8([ALICE, BOB]), split.party[band]))
+    return Split(name[split.arcs], np.insert(split.party[band], 0, [ALICE, BOB]))
 
 
 def ranks_from_cut(split: Split) -> NDArray[np.int64]:

@@ -42,7 +42,9 @@ def read(source: GraphSource) -> Dataset:
     from_file = isinstance(source, str | PathLike)
     items = [] if from_file else list(items_in(source))
     listed, _ = as_graph_list(source if from_file else items)
-    objects = [None] * len(listed) if from_file else [it for item in items for it in parts(item)]
+    objects: list[Any] = (
+        [None] * len(listed) if from_file else [it for item in items for it in parts(item)]
+    )
     edges = np.split(listed.edges, listed.edge_starts[1:-1])
     graphs = [
         Graph(list(it) if is_networkx(it) else range(n), n, both_ways(own), listed.place(index))
@@ -129,8 +131,8 @@ def copied(value: Any) -> Any:
 
 
 def same_arcs(edge_index: Any, graph: Graph) -> bool:
-    arcs = (edge_index.numpy(force=True).reshape(2, -1), graph.arcs)
-    return np.array_equal(*(np.sort(np.dot([graph.nodes, 1], each)) for each in arcs))
+    listed, key = edge_index.numpy().reshape(2, -1), np.array([graph.nodes, 1])
+    return np.array_equal(np.sort(key @ listed), np.sort(key @ graph.arcs))
 
 
 def use_own_edges(data: Any, graph: Graph) -> None:

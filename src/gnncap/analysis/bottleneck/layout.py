@@ -11,15 +11,26 @@ RELAXING_STEPS = 200
 
 
 def layout(arcs: Arcs, side: Mask) -> np.ndarray:
-    """[nodes, 2], within about 1 of the origin. The side is on the left, apart from the rest."""
+    """Each node as a complex number, with the side on the left."""
     graph = tied_together(arcs, side)
     points = by_distances(graph)
     if len(side) <= RELAXED_NODES:
         points = relaxed(points, shortest_path(graph, directed=False))
     points = points[:, 0] + 1j * points[:, 1]
-    points *= np.exp(-1j * np.angle(points[~side].mean() - points[side].mean()))
-    overlap = np.quantile(points[side].real, 0.98) - np.quantile(points[~side].real, 0.02)
-    points[side] -= max(overlap + 0.08 * np.ptp(points.real), 0)
+    return points / heading(points, side)
+
+
+def heading(points: np.ndarray, side: Mask) -> complex:
+    """The direction from the side to the rest."""
+    return np.exp(1j * np.angle(points[~side].mean() - points[side].mean()))
+
+
+def parted(points: np.ndarray, side: Mask) -> np.ndarray:
+    """[nodes, 2], within 1 of the origin, with the sides pulled apart to show the cut's edges."""
+    direction = heading(points, side)
+    along = (points / direction).real
+    overlap = np.quantile(along[side], 0.95) - np.quantile(along[~side], 0.05)
+    points = points - side * direction * (np.clip(overlap, 0, None) + 0.08 * np.ptp(along))
     plane = np.stack([points.real, points.imag], axis=1)
     plane -= (plane.max(axis=0) + plane.min(axis=0)) / 2
     return plane / np.abs(plane).max()

@@ -61,24 +61,21 @@ def measure_group(
     announce: Callable[[str], None],
 ) -> list[Measures]:
     announce("reach")
-    shares = [out_of_reach(graph, len(architecture.widths)) for graph in graphs]
-    old_sides = [None] * len(graphs) if before is None else carried_over(graphs, before)
-    cuts = []
-    for graph, known in zip(graphs, old_sides, strict=True):
-        announce("cut")
-        cuts.append(thinnest_cut(graph, known))
+    shares = {graph: out_of_reach(graph, len(architecture.widths)) for graph in graphs}
+    announce("cut")
+    old_sides = {} if before is None else carried_over(graphs, before)
+    cuts = {graph: thinnest_cut(graph, old_sides.get(graph)) for graph in graphs}
     announce("flow")
     if before is None:
-        return list(across(architecture, graphs, cuts, shares))
+        return list(across(architecture, cuts, shares))
     # Where the old cut is still as thin as any, it stays, so that the figures compare.
-    moved = [i for i, it in enumerate(graphs) if it.cut(cuts[i].side) < it.cut(old_sides[i])]
-    old_cuts = [Cut(side, cuts[i].exact and i not in moved) for i, side in enumerate(old_sides)]
-    same_sides = list(across(architecture, graphs, old_cuts, shares))
-    picked = ([column[i] for i in moved] for column in (graphs, cuts, shares))
-    thinner = dict(zip(moved, across(architecture, *picked), strict=True))
+    moved = {it: cut for it, cut in cuts.items() if it.cut(cut.side) < it.cut(old_sides[it])}
+    old_cuts = {it: Cut(old_sides[it], cuts[it].exact and it not in moved) for it in graphs}
+    thinner = dict(zip(moved, across(architecture, moved, shares), strict=True))
+    same_sides = across(architecture, old_cuts, shares)
     return [
-        replace(thinner.get(i, same), before=before[i], same_sides=same)
-        for i, same in enumerate(same_sides)
+        replace(thinner.get(graph, same), before=old, same_sides=same)
+        for graph, old, same in zip(graphs, before, same_sides, strict=True)
     ]
 
 
@@ -87,7 +84,7 @@ def out_of_reach(graph: Weighted, depth: int) -> float:
     return (pairs - pairs_within(graph, depth)) / pairs
 
 
-def carried_over(graphs: list[Weighted], before: list[Measures]) -> list[Mask]:
+def carried_over(graphs: list[Weighted], before: list[Measures]) -> dict[Weighted, Mask]:
     """The old sides, with the added nodes and the direction that cut the fewest arcs."""
     splits = []
     for graph, measures in zip(graphs, before, strict=True):
@@ -95,7 +92,7 @@ def carried_over(graphs: list[Weighted], before: list[Measures]) -> list[Mask]:
         side[measures.side] = True
         splits += [parties(graph, side), parties(graph, ~side)]
     sides = separate(splits)
-    return [min(sides[2 * i : 2 * i + 2], key=graph.cut) for i, graph in enumerate(graphs)]
+    return {graph: min(sides[2 * i : 2 * i + 2], key=graph.cut) for i, graph in enumerate(graphs)}
 
 
 def parties(graph: Weighted, side: Mask) -> Split:
@@ -105,13 +102,13 @@ def parties(graph: Weighted, side: Mask) -> Split:
 
 
 def across(
-    architecture: Architecture, graphs: list[Weighted], cuts: list[Cut], shares: list[float]
+    architecture: Architecture, cuts: dict[Weighted, Cut], shares: dict[Weighted, float]
 ) -> Iterator[Measures]:
-    splits = [parties(graph, cut.side) for graph, cut in zip(graphs, cuts, strict=True)]
+    splits = [parties(graph, cut.side) for graph, cut in cuts.items()]
     flows = unrolled_capacities(architecture.layers(), splits + [it.swapped() for it in splits])
-    for i, (graph, (side, exact)) in enumerate(zip(graphs, cuts, strict=True)):
+    for i, (graph, (side, exact)) in enumerate(cuts.items()):
         own, arcs, messages = graph.total, graph.cut(side), int(graph.sent.sum())
-        there, back = flows[i], flows[len(graphs) + i]
+        there, back = flows[i], flows[len(cuts) + i]
         # The side is the sender of the weaker direction; if they are equal, the smaller side.
         size = int(side[:own].sum())
         if (graph.cut(~side), back, own - size, side[0]) < (arcs, there, size, not side[0]):
@@ -129,5 +126,5 @@ def across(
             one_way=int(architecture.capacity(graph.cut(side)).one_way),
             unrolled=there,
             unrolled_back=back,
-            out_of_reach=shares[i],
+            out_of_reach=shares[graph],
         )

@@ -13,13 +13,13 @@ from matplotlib.lines import Line2D
 from gnncap._support.errors import require
 from gnncap._support.files import atomic, writing
 from gnncap.analysis.bottleneck.inputs import Graph
-from gnncap.analysis.bottleneck.layout import layout
+from gnncap.analysis.bottleneck.layout import layout, parted
 from gnncap.analysis.bottleneck.results import Measures
 from gnncap.theory.flows import Mask, leaving
 
 FORMATS = (".png", ".pdf", ".svg")
 SIDE, REST, CUT, EDGE = "#0173b2", "#eeb254", "#c4122f", "0.6"  # also distinct in grey
-MOST_EDGES = 30_000  # of one kind; more would only darken the picture
+MOST_EDGES, MOST_HUB_EDGES = 30_000, 300  # of one kind; more would only darken the picture
 
 
 def check_path(path: str | PathLike[str]) -> Path:
@@ -42,9 +42,10 @@ def draw(path: str | PathLike[str], rows: list[tuple[list[Graph], Measures]]) ->
         stages = [measures.before, measures] if measures.before else [measures]
         points = layout(graphs[0].arcs, side_of(graphs[0], stages[0]))
         name = Path(graphs[0].place).name
-        titles = [f"{name}: {measures.nodes:,} nodes", "After the transform"]
+        titles = [f"{name}: {measures.nodes:,} nodes", f"After the transform{moved(measures)}"]
         for panel, graph, stage, title in zip(axes, graphs, stages, titles, strict=False):
-            draw_graph(panel, graph, side_of(graph, stage), with_added(points, graph))
+            side = side_of(graph, stage)
+            draw_graph(panel, graph, side, with_added(parted(points, side[: stage.nodes]), graph))
             panel.set_title(f"{title}\n{caption(stage)}", fontsize=10, parse_math=False)
     add_legend(figure, added=any(measures.added_nodes for _, measures in rows))
     with atomic(path) as file:
@@ -82,18 +83,26 @@ def draw_graph(axes: Axes, graph: Graph, side: Mask, points: np.ndarray) -> None
         (is_cut & ~is_added, CUT, 3.0, 1.0, 2.5),
     ):
         edges = np.unique(np.sort(graph.arcs[:, chosen], axis=0), axis=1).T
-        edges = edges[:: 1 + len(edges) // MOST_EDGES]
+        most = MOST_HUB_EDGES if order < 2 else MOST_EDGES
+        edges = np.random.default_rng(0).permutation(edges)[:most]
         crowding = max(1, len(edges) * width**2 / 150) ** 0.3
         lines = LineCollection(list(points[edges]), colors=colour, linewidths=width / crowding)
         lines.set(alpha=opacity * min(1, 2 / crowding**1.3), zorder=order, rasterized=many)
         axes.add_collection(lines)
     area = np.clip(2_500 / graph.nodes, 0.8, 70)
     colours = np.where(side, SIDE, REST)
-    axes.scatter(*points[:own].T, area, colours[:own], linewidths=0, zorder=3, rasterized=many)
-    added_area = area if graph.nodes - own > 10 else 90
-    axes.scatter(*points[own:].T, added_area, colours[own:], marker="s", edgecolors="k", zorder=4)
+    (x, y), added_area = points.T, area if graph.nodes - own > 10 else 90
+    axes.scatter(x[:own], y[:own], area, colours[:own], lw=0, zorder=3, rasterized=many)
+    axes.scatter(x[own:], y[own:], added_area, colours[own:], marker="s", ec="k", zorder=4)
     axes.set_aspect("equal", adjustable="datalim")
     axes.set_axis_off()
+
+
+def moved(measures: Measures) -> str:
+    same = measures.same_sides
+    if same is None or same.cut_edges == measures.cut_edges:
+        return ""
+    return f" (unrolled between the old sides: {same.unrolled:,})"
 
 
 def caption(measures: Measures) -> str:
