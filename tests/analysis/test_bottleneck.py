@@ -163,6 +163,14 @@ def test_refusals(sizes, transform, message):
         bottleneck([nx.empty_graph(3), nx.complete_graph(300)], sizes, transform)
 
 
+def test_a_large_graph_shows_each_step(capfd):
+    bottleneck(nx.path_graph(4_000), SIZES)
+    assert capfd.readouterr() == ("", "")
+    bottleneck(nx.path_graph(4_000), SIZES, progress=True)
+    shown = capfd.readouterr().err
+    assert shown.index("reach]") < shown.index("cut]") < shown.index("flow]") < shown.index("1/1")
+
+
 @pytest.fixture
 def command(capfd, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)

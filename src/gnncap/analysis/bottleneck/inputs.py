@@ -98,7 +98,8 @@ def transformed(dataset: Dataset, transform: Transform) -> Iterator[Graph]:
 def with_structure(graph: Graph, data: Any) -> Graph:
     """Each arc is a message, as in a PyG layer. A loop reaches no other node, so it is dropped."""
     require(is_a(data, "torch_geometric.data", "Data"), f"a {type(data).__name__} is no PyG Data")
-    nodes, _, arcs, _ = structure_of(data, None)
+    structure = structure_of(data, None)
+    nodes, arcs = structure.nodes, structure.arcs
     require(
         nodes >= graph.nodes,
         f"{nodes:,} of its {graph.nodes:,} nodes are left; a transform may only add nodes",
