@@ -13,6 +13,7 @@ from gnncap.spec import KEYWORDS, SECTIONS
 from gnncap.tasks.dataset import MAX_SEED
 from gnncap.tasks.task import Task
 from gnncap.theory.capacities import Sizes
+from gnncap.theory.unrolled import MAX_DEPTH
 
 
 class Parser(ArgumentParser):
@@ -35,7 +36,7 @@ JSON = own("json", bool, "Print one JSON object.", False)
 SIZES = ("depth", "width", "layer_widths", "message_size", "global_size")
 BITS = ("bridge_bits", "message_bits", "global_bits")
 COUNT = own("count", int, "How many.", None, ge=0, le=10**12)
-DEPTH = own("depth", int, "Layers of message passing.", None, ge=1, le=10**6)
+DEPTH = own("depth", int, "Layers of message passing.", None, ge=1, le=MAX_DEPTH)
 WIDTH = own("width", Sizes, "Symbols of a node's state: one size, or one a layer.", None, ge=0)
 REQUIRED_OPTIONS = (COUNT, DEPTH, WIDTH)
 COMMANDS: dict[str, tuple[Callable[..., Iterable[str | bytes]] | None, str, list[Setting]]] = {

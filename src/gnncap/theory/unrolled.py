@@ -28,6 +28,7 @@ from gnncap.theory.flows import (
     union,
 )
 
+MAX_DEPTH = 1024  # for a whole data set
 MAX_UNROLLED = 64_000_000  # (nodes + arcs) × depth
 MAX_SYMBOLS = 10**11  # flows then stay below 2⁵³, and are summed exactly
 AT_ONCE = 50_000  # graphs are solved together up to this unrolled size, and in bands above it

@@ -14,9 +14,8 @@ from gnncap.analysis.bottleneck.results import Bottleneck, Measures
 from gnncap.graphs.convert import GraphSource
 from gnncap.models.code.transform import load_transform
 from gnncap.theory.capacities import Architecture
-from gnncap.theory.unrolled import check_graph, check_sizes
+from gnncap.theory.unrolled import MAX_DEPTH, check_graph, check_sizes
 
-MAX_DEPTH = 1024
 MAX_ARCS = 2_000_000
 MAX_ADDED = 100_000
 
