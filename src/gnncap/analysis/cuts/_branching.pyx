@@ -71,7 +71,8 @@ cdef class Search:
 def branch(weighted, int quota, int below, int64_t steps):
     """The thinnest side found with fewer than `below` arcs, or None; and if the search ended."""
     cdef Search search = Search()
-    search.graph, search.quota, search.best, search.steps_left = Lists(weighted), quota, below, steps
+    search.graph, search.quota = Lists(weighted), quota
+    search.best, search.steps_left = below, steps
     search.order = most_linked_first(search.graph)
     search.costs = np.zeros((2, len(weighted)), np.int32)
     search.side, search.best_side = np.zeros((2, len(weighted)), np.uint8)

@@ -72,7 +72,8 @@ cdef class Join(Table):
 
     def __init__(self, Table short, Table long):
         self.short, self.long = short, long
-        self.scope, self.columns = list({*short.scope, *long.scope}), short.columns + long.columns - 1
+        self.scope = list({*short.scope, *long.scope})
+        self.columns = short.columns + long.columns - 1
 
     cdef int64_t work(self) noexcept:
         return (<int64_t> self.short.columns * self.long.columns) << len(self.scope)
@@ -183,10 +184,12 @@ cdef list planned(Lists graph, int64_t budget):
     cdef set around
     cdef Step step
     for node in range(graph.nodes):
-        links.append({graph.neighbours[e] for e in range(graph.starts[node], graph.starts[node + 1])})
+        links.append({
+            graph.neighbours[entry] for entry in range(graph.starts[node], graph.starts[node + 1])
+        })
         touching.append([])
         chain += len(links[node]) == graph.nodes - 1  # a hub adds a neighbour to every chain
-    queue = [(max(chain, len(links[node])), 0, len(links[node]), node) for node in range(graph.nodes)]
+    queue = [(max(chain, degree), 0, degree, node) for node, degree in enumerate(map(len, links))]
     heapify(queue)
     while queue:
         _, weight, degree, node = heappop(queue)

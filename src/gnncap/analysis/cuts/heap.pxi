@@ -1,4 +1,4 @@
-# A binary heap of nodes whose keys can change. The highest key is on top; of equal ones, the newest.
+# A heap of nodes whose keys can change. The highest key is on top; of equal ones, the newest.
 
 
 @cython.final
