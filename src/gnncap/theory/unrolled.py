@@ -83,9 +83,18 @@ def storage_bounds(layers: Sequence[Layer], splits: Sequence[Split]) -> list[int
     (whole, owner), (width, message_size, global_size) = union(splits), layers[0]
     alice = whole.party == ALICE
     senders = np.bincount(whole.arcs[1, alice[whole.arcs[0]]], minlength=len(alice))
-    taken = np.bincount(owner, np.where(alice, width, np.minimum(width, senders * message_size)))
-    held = np.bincount(owner, whole.party == BOB) * layers[-1].width
+    earliest, latest = distances(layers, whole)
+    room = np.where(alice, width, np.minimum(width, senders * message_size))
+    taken = np.bincount(owner, room * (latest < len(layers)))
+    held = np.bincount(owner, (whole.party == BOB) & (earliest <= len(layers))) * layers[-1].width
     return np.minimum(taken + global_size, held).astype(np.int64).tolist()
+
+
+def distances(layers: Sequence[Layer], split: Split) -> tuple[np.ndarray, np.ndarray]:
+    """The layers that a symbol needs at least, from Alice to each node and from there to Bob."""
+    if any(layer.global_size for layer in layers):
+        return np.zeros(len(split.party)), np.zeros(len(split.party))
+    return hops(split.arcs, split.party == ALICE), hops(split.arcs[::-1], split.party == BOB)
 
 
 def prefixes(layers: Sequence[Layer]) -> Iterator[list[Layer]]:
@@ -104,6 +113,7 @@ def in_bands(layers: list[Layer], split: Split, most: int, wanted: int) -> int:
     Deleting the nodes outside a band can only lower the flow. Letting them give and take without
     limit can only raise it.
     """
+    split = far_end_first(split)
     rank, count = ranks_from_cut(split), 0
     while (band := rank <= count).mean() <= 0.5:
         merged = merged_outside(split, band)
@@ -115,6 +125,13 @@ def in_bands(layers: list[Layer], split: Split, most: int, wanted: int) -> int:
             return most
         count = max(4 * count, 2 * most // max(1, min(layer.width for layer in layers)), 16)
     return solve(layers, [split])[0]
+
+
+def far_end_first(split: Split) -> Split:
+    """Renumbered. The solver tries low numbers first, and symbols sent far leave the way free."""
+    from_alice, from_bob = (hops(split.arcs, split.party == party) for party in (ALICE, BOB))
+    order = np.lexsort((-from_alice, from_bob))
+    return Split(order.argsort().astype(np.int32)[split.arcs], split.party[order])
 
 
 def merged_outside(split: Split, band: Mask) -> Split:
@@ -146,9 +163,7 @@ def solve(layers: list[Layer], splits: list[Split], terminals: bool = False) -> 
     whole, owner = union(splits)
     alice, bob = whole.party == ALICE, whole.party == BOB
     links = matrix(whole.arcs, len(owner)).tocoo()
-    earliest = latest = np.zeros(len(owner))
-    if not any(layer.global_size for layer in layers):  # else all nodes are one layer apart
-        earliest, latest = hops(whole.arcs, alice), hops(whole.arcs[::-1], bob)
+    earliest, latest = distances(layers, whole)
     network, graphs = Network(), np.arange(len(splits))
     state, memory = np.where(alice, SOURCE, ABSENT), np.full(len(splits), ABSENT)
     for depth, (width, message_size, global_size) in enumerate(layers, start=1):
