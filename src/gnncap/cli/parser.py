@@ -3,11 +3,13 @@
 from dataclasses import replace
 
 from gnncap._support.settings import Setting, settings_of
-from gnncap.cli import commands, quick
+from gnncap.cli import bottleneck, commands, quick
 from gnncap.cli.arguments import FILE, JSON, Commands, own, required
 from gnncap.spec import KEYWORDS, SECTIONS
 from gnncap.tasks.dataset import MAX_SEED
 from gnncap.tasks.task import Task
+from gnncap.theory.capacities import Sizes
+from gnncap.theory.unrolled import MAX_DEPTH
 
 
 def seed(of: str) -> Setting:
@@ -52,12 +54,25 @@ COMMANDS: Commands = {
             own("run", str, "A run's folder."),
             FILE,
             seed("the ids"),
-            own("transform", str, "As module:callable, if the run got it as an object.", None),
             own("allow_changed_model", bool, "Go on if your model's code has changed.", False),
             JSON,
         ],
     ),
     "audit": quick.COMMANDS["audit"],
+    "bottleneck": (
+        bottleneck.bottleneck,
+        "Find each graph's thinnest cut, and how much a network can carry across it.",
+        [
+            own("file", str, "graph6 or sparse6, plain or gzipped; a TU folder; or - for input."),
+            required("depth", int, "Layers of message passing.", ge=1, le=MAX_DEPTH),
+            required("width", Sizes, "Symbols of a node's state: one size, or one a layer.", ge=0),
+            own("message_size", Sizes, "Of a message, likewise. Default: the width.", None, ge=0),
+            own("global_size", Sizes, "Of the global state, likewise.", 0, ge=0),
+            own("transform", str, "A PyG transform, as module:callable.", None),
+            own("plot", str, "Draw the worst graphs' cuts in this PNG, PDF or SVG file.", None),
+            JSON,
+        ],
+    ),
     "workflow": (None, "Run the Snakemake workflow here; further arguments go to snakemake.", []),
 }
 # The title under which --help lists a setting.
