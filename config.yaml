@@ -63,7 +63,7 @@ ceiling:
 compare:
   # Each model is trained at each, and the best on validation data stands for it.
   # training.learning_rate takes their place.
-  learning_rates: [0.002, 0.006, 0.02]
+  learning_rates: [0.003, 0.01, 0.03]
 
 scale:
   # Tasks past the paper's.

@@ -50,6 +50,11 @@ import gnncap
 from torch_geometric.loader import DataLoader
 for batch in DataLoader(gnncap.TaskDataset("{}"), 128): pass
 """
+COMPARE = """
+import gnncap
+models = {"ids": "gin", "anonymous": {"anonymous": True}}
+gnncap.compare(["graph8", "tree14"], models, depth=3, width=[2, 4, 8], cores=1)
+"""
 ASSEMBLE = """
 from pathlib import Path
 from gnncap.tasks.dataset import Dataset, Sampling
@@ -106,6 +111,10 @@ COMMANDS = {
     "train graph10, 2 bridges of 2 bits": train(
         "graph10 --bridges 2 --depth 7 --message-bits 0,0,0,2,0,0,0"
     ),
+    "train graph10 with a virtual node, 1,000 steps": train(
+        "graph10 --depth 4 --steps 1000 --transform torch_geometric.transforms:VirtualNode"
+    ),
+    "compare 108 native runs on one core": python(COMPARE),
     "evaluate tree22, d 8, w 16 (1 step)": "rm -rf run; " + train("tree22 --steps 1 --out run"),
     "predict 100,000 of tree22": "gnncap predict run small.g6",
     "PyG data set, an epoch of graph8": python(PYG_EPOCH.format("graph8")),
@@ -120,8 +129,8 @@ TARGETS = [
     ("bounds graph100", None, 0.5),
     ("snakemake, no-op run", None, 5),
     ("no-op run with a model of one's own", None, 5),
-    ("enumerate graph 9", "nauty-geng -cl 9", 2),
-    ("audit 261,080 graphs of 9 nodes", "nauty-labelg on them", 5),
+    ("enumerate graph 9", "nauty-geng -cl 9", 1),
+    ("audit 261,080 graphs of 9 nodes", "nauty-labelg on them", 2),
     ("audit 261,080 graphs of 9 nodes", "networkx and pynauty on them", 1 / 20),
     ("audit 1,000,000 of tree22", "audit 100,000 of tree22", 12),
 ]

@@ -1,13 +1,15 @@
 """Training throughput of both engines beside idiomatic PyG and compiled dense torch.
 
-    python benchmarks/training.py [--device cuda]
+    python benchmarks/training.py [--device cuda] [--avx2]
 
 One core, batch 128, full softmax; batching, forward, backward, clipping and Adam. Start-up and
 compilation are not counted. The contenders take turns, and each gets the median of its rounds.
+With --avx2, torch and its libraries are held to AVX2 too, as on a processor with no AVX-512.
 Exits with status 1 if a target is missed.
 """
 
 import argparse
+import os
 import statistics
 import sys
 import time
@@ -36,12 +38,21 @@ BATCH_SIZE, ROUNDS, ROUND_SECONDS = 128, 5, 0.4
 # (ours, theirs, how the cells are combined, the least ratio)
 TARGETS = {
     "cpu": [
-        ("native", "PyG", statistics.geometric_mean, 60),
-        ("native", "compiled", statistics.geometric_mean, 20),
-        ("native", "compiled", min, 3.5),
-        ("torch engine", "PyG", statistics.geometric_mean, 2),
+        ("native", "PyG", statistics.geometric_mean, 110),
+        ("native", "compiled", statistics.geometric_mean, 45),
+        ("native", "compiled", min, 7),
+        ("torch engine", "PyG", statistics.geometric_mean, 3.5),
     ],
-    "cuda": [("torch engine", "PyG", statistics.geometric_mean, 10)],
+    "avx2": [
+        ("native", "PyG", statistics.geometric_mean, 80),
+        ("native", "compiled", statistics.geometric_mean, 30),
+    ],
+    "cuda": [("torch engine", "PyG", statistics.geometric_mean, 20)],
+}
+ONLY_AVX2 = {
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
 }
 
 
@@ -84,8 +95,12 @@ def throughputs(trainers: dict[str, Trainer]) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--device", choices=list(TARGETS), default="cpu")
-    device = parser.parse_args().device
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--avx2", action="store_true")
+    arguments = parser.parse_args()
+    device, variant = arguments.device, "avx2" if arguments.avx2 else VARIANTS[-1]
+    if arguments.avx2 and not ONLY_AVX2.items() <= os.environ.items():  # torch reads them on import
+        os.execve(sys.executable, [sys.executable, *sys.argv], os.environ | ONLY_AVX2)
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)  # as the kernels do
     rows = []
@@ -96,26 +111,21 @@ def main() -> None:
         }
         if device == "cpu":
             trainers["compiled"] = compiled_dense(*cell, BATCH_SIZE, device)
-            trainers |= {f"native, {name}": ours(*cell, device, name) for name in VARIANTS[:-1]}
-            trainers["native"] = ours(*cell, device, VARIANTS[-1])
+            trainers["native"] = ours(*cell, device, variant)
         rows.append(throughputs(trainers))
         print(*cell, "done", file=sys.stderr)
 
-    print(f"Thousands of graphs a second on {device}; native is {VARIANTS[-1]}\n")
+    print(f"Thousands of graphs a second on {device}; native is {variant}\n")
     table = [
         [", ".join(map(str, cell)), *(rate / 1000 for rate in row.values())]
         for cell, row in zip(CELLS, rows, strict=True)
     ]
     print(tabulate(table, ["Task, depth, width", *rows[0]], "github", floatfmt=",.1f"), "\n")
     missed = False
-    for fast, slow, combine, target in TARGETS[device]:
-        for name in (name for name in rows[0] if name.startswith(fast)):
-            ratio = combine([row[name] / row[slow] for row in rows])
-            missed |= name == fast and ratio < target
-            print(
-                f"{name} over {slow}, {combine.__name__}: {ratio:.1f}×",
-                f"(target {target}×)" * (name == fast),
-            )
+    for fast, slow, combine, target in TARGETS["avx2" if arguments.avx2 else device]:
+        ratio = combine([row[fast] / row[slow] for row in rows])
+        missed |= ratio < target
+        print(f"{fast} over {slow}, {combine.__name__}: {ratio:.1f}× (target {target}×)")
     sys.exit(missed)
 
 

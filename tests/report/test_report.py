@@ -4,6 +4,7 @@ from matplotlib.figure import Figure
 from report.made_up import TABLES, joined, runs, scored
 
 from gnncap.report.claims import claim_table
+from gnncap.report.comparison.table import comparison_table
 from gnncap.report.maps import depth_width
 from gnncap.report.paper.figures import figure3
 from gnncap.report.paper.ids import id_table
@@ -15,6 +16,7 @@ from gnncap.report.tables import read_table, run_table, write_table
 from gnncap.tasks.dataset import Dataset, Sampling
 from gnncap.tasks.task import Task
 from gnncap.tasks.universe import Universe
+from gnncap.training.record import COLUMNS
 from gnncap.workflow.stages import from_report
 from gnncap.workflow.studies import STUDIES
 from gnncap.workflow.studies.study import DATA_SETS
@@ -112,6 +114,11 @@ def test_every_product_survives(case, tmp_path):
     tables["tasks"] = TABLES["tasks"].query("task == 'graph8'")
     tables = {name: stored(name, it) for name, it in (tables | ODD_RUNS[case](tables)).items()}
     tables["ids"] = stored("ids", id_table(DATA, tables["runs"]))
+    labelled = tables["runs"].assign(label=tables["runs"].model, learning_rate=0.01, parameters=9)
+    tables["compare_runs"] = stored(
+        "compare_runs", labelled.reindex(columns=[*COLUMNS, "label", "learning_rate"])
+    )
+    tables["compare"] = stored("compare", comparison_table(tables["compare_runs"]))
     for product in (it for study in STUDIES.values() for it in study.products):
         if DATA_SETS not in product.inputs:
             made = from_report(product.maker)(*(tables[name] for name in product.inputs))

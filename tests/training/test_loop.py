@@ -188,3 +188,28 @@ def test_late_steps_score_each_labels_rival():
         rivals = data.train.labels[block.order] ^ 1
         shares.append(np.mean(list(map(np.isin, rivals, block.candidates))))
     assert shares[0] < 0.4 < 0.9 < shares[1]
+
+
+@pytest.mark.parametrize(("confused", "expected"), [(0, 0), (100, 0.26), (3000, 0.47)])
+def test_late_steps_favour_the_confused_classes_once_they_are_few(confused, expected):
+    class Confused:
+        def predict(self, samples):
+            return np.where(samples.labels < confused, samples.labels ^ 1, samples.labels)
+
+    recipe, data = prepared("graph12", steps=100)
+    block = draw_block(Confused(), recipe, data, range(70, 100), np.random.default_rng(0))
+    labels = data.train.labels[block.order]
+    assert (labels < confused).mean() == pytest.approx(expected, abs=0.03)
+    assert all(np.isin(*both).all() for both in zip(labels, block.candidates, strict=True))
+
+
+@pytest.mark.parametrize("task", ["graph8", "graph12"])
+def test_weight_decay_is_that_of_adamw(task):
+    settings = {"depth": 2, "width": 4, "steps": 1, "graphs_per_class": 0, "engine": "torch"}
+    plain, decayed = (gnncap.train(task, weight_decay=it, **settings) for it in (0, 5.0))
+    recipe, data = prepared(task, **settings)
+    first = make_engine(recipe, data.universe).weights()
+    for name in ("body.embedding.weight", "heads.0.weight"):
+        shrunk = plain.weights[name] - 0.02 * 5 * first[name]
+        np.testing.assert_allclose(decayed.weights[name], shrunk, atol=1e-6)
+    assert gnncap.train("graph6", weight_decay=0.1, steps=1).engine == "torch"

@@ -1,12 +1,15 @@
-# The paper's GIN beside three stock PyG layers. Run it with the target `paper`.
+# The paper's GIN beside six stock PyG models. Run it with the target `compare`.
 tasks: [graph8, tree12]
 depths: [3]
-widths: [2, 4, 16]
+widths: [4, 16]
 results_dir: results/stock
 models:
-  - gin
-  - {name: "gnncap.examples:StockGNN", options: {layer: GCN}}
-  - {name: "gnncap.examples:StockGNN", options: {layer: GraphSAGE}}
-  - {name: "gnncap.examples:StockGNN", options: {layer: GAT}}
+  - {label: Our GIN, name: gin}
+  - {label: GCN, name: "gnncap.examples:StockGNN", options: {layer: GCN}}
+  - {label: GraphSAGE, name: "gnncap.examples:StockGNN", options: {layer: GraphSAGE}}
+  - {label: GAT, name: "gnncap.examples:StockGNN", options: {layer: GAT}}
+  - {label: GIN, name: "gnncap.examples:GIN"}
+  - {label: PNA, name: "gnncap.examples:PNA"}
+  - {label: Graph transformer, name: "gnncap.examples:GraphTransformer"}
 training:
-  steps: 2000
+  steps: 600

@@ -10,9 +10,10 @@ from torch_geometric.data import Batch
 
 from gnncap.graphs.graph_list import GraphList
 from gnncap.graphs.labels import Palette
+from gnncap.models.batch import pyg_batch
 
 
-class Inputs:
+class Batcher:
     """Labels are one-hot. With `as_stored`, those from PyG keep their values, type and name."""
 
     def __init__(self, graphs: GraphList, as_stored: bool, blank_channels: int = 1) -> None:
@@ -33,22 +34,9 @@ class Inputs:
         if graphs.edge_colours is not None:
             colours = graphs.edge_colours[order // 2]
             by_arc |= {name: table[colours] for name, table in self.edges.items()}
-        return assembled_batch(
-            by_node, by_arc, *map(torch.from_numpy, (owners, graphs.node_starts))
-        )
-
-
-def assembled_batch(
-    by_node: dict[str, Tensor], by_arc: dict[str, Tensor], owners: Tensor, starts: Tensor
-) -> Batch:
-    """What `Batch.from_data_list` would give, with no loop over the graphs."""
-    batch = Batch(**by_node, **by_arc, batch=owners, ptr=starts)
-    # What `to_data_list` and indexing read: where each graph starts, and what was added to it.
-    arc_starts = torch.searchsorted(owners[batch.edge_index[0]], torch.arange(len(starts)))
-    batch._num_graphs = len(starts) - 1
-    batch._slice_dict = dict.fromkeys(by_node, starts) | dict.fromkeys(by_arc, arc_starts)
-    batch._inc_dict = dict.fromkeys(batch._slice_dict, 0 * starts[1:]) | {"edge_index": starts[:-1]}
-    return batch
+        starts = dict.fromkeys(by_node, torch.from_numpy(graphs.node_starts).long())
+        starts |= dict.fromkeys(by_arc, 2 * torch.from_numpy(graphs.edge_starts).long())
+        return pyg_batch(by_node | by_arc, starts, ["edge_index"])
 
 
 def label_table(palette: Palette | None, usual_name: str, as_stored: bool) -> dict[str, Tensor]:

@@ -1,9 +1,8 @@
 """Runs a copy of a user's model on graphs, in evaluation mode and in double precision."""
 
-import inspect
 import re
-from collections.abc import Callable, Iterator, Sized
-from contextlib import contextmanager
+from collections.abc import Callable, Sized
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -15,18 +14,21 @@ from torch_geometric.data import Batch
 from gnncap._support.errors import InputError, require
 from gnncap._support.progress import Progress
 from gnncap._support.settings import check
-from gnncap.analysis.model_inputs import Inputs, relabelled
+from gnncap.analysis.model_inputs import Batcher, relabelled
 from gnncap.analysis.pairs import Numbers
 from gnncap.analysis.random_gin import RandomGIN
 from gnncap.analysis.separation import Floats
 from gnncap.graphs.graph_list import GraphList, Graphs, parts
 from gnncap.models.code.given import GivenModel, Model
-from gnncap.models.code.lookup import IN_MEMORY, NAME, load_factory
-from gnncap.models.user import UserModule, clone
-from gnncap.spec import KEYWORDS
+from gnncap.models.code.lookup import IN_MEMORY, load_factory
+from gnncap.models.inputs import Inputs
+from gnncap.models.seeding import seeded
+from gnncap.models.user import UserModule, clone, parameters_of
+from gnncap.spec import CODE_NAME, KEYWORDS
 
 BUILT_IN = {"gin": RandomGIN}
 BATCH = 2**14  # roughly its nodes and edges
+SAMPLE = 200
 SINGLE = (torch.float32, torch.float16, torch.bfloat16)
 CASTS = (Tensor.float, Tensor.half, Tensor.bfloat16)
 
@@ -45,29 +47,27 @@ class Probe:
             require(width is None, "a module that is already built takes no width")
             module = clone(given.value)
             channels = getattr(module, "in_channels", 1)
-            self.inputs = Inputs(example, True, max(1, channels) if type(channels) is int else 1)
+            self.inputs = Batcher(example, True, max(1, channels) if type(channels) is int else 1)
         else:
             require(depth and width, f"model {self.name} needs a depth and a width to be built")
-            self.inputs = Inputs(example, as_stored=False)
+            self.inputs = Batcher(example, as_stored=False)
             with self.seeded():
-                module = self.built(given.value, self.inputs.batch(example), depth, width)
+                module = self.built(given.value, depth, width)
         self.module = module.to("cpu", torch.float64).eval()
         self.depth = depth or stated_depth(module)
 
-    def built(
-        self, factory: Any, example: Batch, depth: int | None, width: int | None
-    ) -> nn.Module:
-        channels = {"in_channels": example.x.shape[1], "out_channels": width}
-        sizes = channels | {"depth": depth, "width": width}
-        if "edge_attr" in example and "edge_dim" in parameters_of(factory):
-            sizes["edge_dim"] = example.edge_attr.shape[1]
-        return UserModule(self.name, factory, False, **sizes).module
+    def built(self, factory: Any, depth: int | None, width: int | None) -> nn.Module:
+        """The first of the graphs stand for its training graphs."""
+        sample = self.inputs.batch(self.graphs.take(np.arange(min(len(self.graphs), SAMPLE))))
+        edges = {"edge_attr": sample.edge_attr.shape[1]} if "edge_attr" in sample else {}
+        inputs = Inputs(sample.x.shape[1], 0, {}, edges, sample.to_data_list())
+        sizes = {"in_channels": inputs.channels, "out_channels": width}
+        return UserModule(
+            self.name, factory, inputs, False, **sizes, depth=depth, width=width
+        ).module
 
-    @contextmanager
-    def seeded(self) -> Iterator[None]:
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(int(self.rng.integers(2**31)))
-            yield
+    def seeded(self) -> AbstractContextManager[None]:
+        return seeded(int(self.rng.integers(2**31)))
 
     def outputs(self, indices: Numbers, relabel: bool, progress: Progress) -> Floats:
         """A row for each graph. Relabelled graphs also meet other graphs in their batches."""
@@ -137,20 +137,13 @@ def widened(value: Any) -> Any:
 def find_model(name: str) -> Callable[..., Any]:
     if name in BUILT_IN:
         return BUILT_IN[name]
-    require(re.fullmatch(NAME, name), f"model must be gin or module:factory, got {name!r}")
+    require(re.fullmatch(CODE_NAME, name), f"model must be gin or module:factory, got {name!r}")
     return load_factory(name)
-
-
-def parameters_of(function: Callable[..., Any]) -> list[str]:
-    try:
-        return list(inspect.signature(function).parameters)
-    except (TypeError, ValueError):  # compiled code may have no signature
-        return []
 
 
 def call(module: nn.Module, batch: Batch) -> Any:
     """With the batch, or with its fields where `forward` names them, as PyG's own models do."""
-    names = parameters_of(module.forward)
+    names = list(parameters_of(module.forward))
     if "edge_index" not in names:
         return module(batch)
     fields = {name: batch[name] for name in names if name in batch}

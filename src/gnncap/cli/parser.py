@@ -54,6 +54,7 @@ COMMANDS: Commands = {
             own("run", str, "A run's folder."),
             FILE,
             seed("the ids"),
+            own("transform", str, "As module:callable, if the run got it as an object.", None),
             own("allow_changed_model", bool, "Go on if your model's code has changed.", False),
             JSON,
         ],

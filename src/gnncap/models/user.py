@@ -2,7 +2,7 @@
 
 import copy
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from torch import Tensor, nn
@@ -79,12 +79,19 @@ def asked_for(factory: Factory, inputs: Inputs, per_node: bool) -> dict[str, Any
         "encodings": dict(inputs.encodings),
         "train_graphs": inputs.train_graphs,
     }
-    named = inspect.signature(factory).parameters
+    named = parameters_of(factory)
     return {
         key: value
         for key, value in offers.items()
         if key in named and (value is not None or named[key].default is inspect.Parameter.empty)
     }
+
+
+def parameters_of(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
+    try:
+        return inspect.signature(function).parameters
+    except (TypeError, ValueError):  # compiled code may have no signature
+        return {}
 
 
 def clone(module: Module) -> Module:

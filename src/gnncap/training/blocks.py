@@ -9,6 +9,7 @@ from gnncap.training.engines.interface import Block, Engine
 from gnncap.training.recipe import Recipe
 
 MOST_RIVALS = 32_768  # classes probed for one block
+FEW_CONFUSED, FAVOURED_SHARE = 0.15, 0.25  # of the classes, and of a batch
 PROBED_SHARE = 0.1  # of a block's size
 REPEATS = 500  # the most halves drawn for each one in a mistake
 MOST_REPEATED = 0.5  # of a block's halves
@@ -28,7 +29,9 @@ def draw_block(
     if recipe.sampled:
         wanted = samples.labels[order]
         if recipe.frozen_norms(steps.start):  # by now mistakes are few, and they last
-            wanted = np.hstack([wanted, find_rivals(engine, recipe, samples, rng)[wanted]])
+            rivals = find_rivals(engine, recipe, samples, rng)
+            order = favour_confused(order, samples, rivals, rng)
+            wanted = np.hstack([samples.labels[order], rivals[samples.labels[order]]])
         shuffled = rng.permutation(recipe.outputs)
         starts = rng.integers(recipe.outputs, size=len(steps))
         candidates = choose_candidates(wanted, shuffled, starts, recipe.scored)
@@ -57,6 +60,18 @@ def find_rivals(
     wrong = named != probe.labels
     rivals[named[wrong]], rivals[probe.labels[wrong]] = probe.labels[wrong], named[wrong]
     return rivals
+
+
+def favour_confused(
+    order: np.ndarray, samples: Samples, rivals: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Once few classes have a rival, their graphs are too rare in a batch to be told apart."""
+    confused = rivals != np.arange(len(rivals))
+    if not 0 < confused.mean() < FEW_CONFUSED:
+        return order
+    swapped, favoured = rng.random(order.shape) < FAVOURED_SHARE, order.copy()
+    favoured[swapped] = rng.choice(np.flatnonzero(confused[samples.labels]), swapped.sum())
+    return favoured
 
 
 def repeat_mistakes(

@@ -5,7 +5,7 @@ from typing import Any
 
 from gnncap.spec import RunSpec
 
-RATES = (0.002, 0.006, 0.02)
+RATES = (0.003, 0.01, 0.03)
 
 
 def at_rates(

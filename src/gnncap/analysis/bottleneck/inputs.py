@@ -1,8 +1,7 @@
 """A user's graphs as arcs, before and after a transform."""
 
-import random
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -79,7 +78,9 @@ def parts(item: Any) -> list[Any]:
 
 
 def transformed(dataset: Dataset, transform: Transform) -> Iterator[Graph]:
-    with seeded():
+    from gnncap.models.seeding import seeded  # it imports torch
+
+    with seeded(0):  # a random transform gives the same graphs each time
         for graph, given in zip(dataset.graphs, dataset.objects, strict=True):
             if graph.nodes < 2:  # it has no cut and no pairs, whatever is added
                 yield graph
@@ -159,20 +160,3 @@ def numeric_attributes(graph: Any) -> dict[str, Any]:
             values = torch.from_numpy(np.array([np.asarray(node[key]) for node in nodes]))
             tensors[str(key)] = values.float() if values.is_floating_point() else values
     return tensors
-
-
-@contextmanager
-def seeded() -> Iterator[None]:
-    """A random transform gives the same graphs each time, and the caller's streams are kept."""
-    import torch
-
-    python_state, numpy_state = random.getstate(), np.random.get_state()
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(0)
-        random.seed(0)
-        np.random.seed(0)
-        try:
-            yield
-        finally:
-            random.setstate(python_state)
-            np.random.set_state(numpy_state)

@@ -1,4 +1,4 @@
-"""The speed of `bottleneck`, as a command and in Python: python benchmarks/bottleneck.py [DEPTH]
+"""The speed of `bottleneck`, as a command and in Python: python benchmarks/thin_cuts.py [DEPTH]
 
 Each figure is one whole process on one thread, start-up included, in CPU seconds. The width is 16,
 and the depth 8 unless given. Exits with status 1 if a target is missed.
