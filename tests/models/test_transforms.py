@@ -63,6 +63,10 @@ def noisy(graph):
     return graph
 
 
+def name_of(value):
+    return getattr(value, "__name__", None) or repr(value)
+
+
 def engine_with(transform, task="graph8", model="gin", **settings):
     recipe, data = prepared(task, model, transform="python:it", **QUICK | settings)
     return make_engine(recipe, data.universe, Objects(transform=transform)), data
@@ -71,7 +75,7 @@ def engine_with(transform, task="graph8", model="gin", **settings):
 @pytest.mark.parametrize(
     "transform",
     [T.VirtualNode(), T.AddRandomWalkPE(3), T.GCNNorm(), T.TwoHop(), subdivide, count_edges],
-    ids=repr,
+    ids=name_of,
 )
 def test_the_batch_is_the_one_that_pyg_makes(transform):
     engine, data = engine_with(transform)
@@ -118,7 +122,7 @@ def test_a_random_transform_is_drawn_afresh_and_seeded():
     assert torch.equal(state[2], torch.get_rng_state())
 
 
-@pytest.mark.parametrize("transform", [T.VirtualNode(), T.TwoHop(), subdivide, tangle], ids=repr)
+@pytest.mark.parametrize("transform", [T.VirtualNode(), T.TwoHop(), subdivide, tangle], ids=name_of)
 def test_cuts_agree_with_networkx(transform):
     engine, data = engine_with(transform)
     shown = engine.glue.from_samples(data.train[:12]).shown()
@@ -162,7 +166,7 @@ def test_capacity_is_that_of_the_graphs_seen(model):
         (mark_bridges, None),
         (subdivide, None),
     ],
-    ids=repr,
+    ids=name_of,
 )
 def test_what_a_transform_carries_across_is_named(transform, source):
     run = gnncap.train("graph8", transform=transform, **QUICK)
