@@ -91,9 +91,8 @@ def test_no_loss_knows_which_half_is_whose():
     for flipped in (False, True):
         engine = TorchEngine(recipe, data.universe)
         if flipped:
-            glue, arcs = engine.glue, engine.glue.arcs
-            engine.glue = lambda pairs, ids, count, glue=glue: glue(pairs.flip(1), ids, count)
-            engine.glue.arcs = arcs
+            graphs = engine.glue.codes(data.train)
+            engine.glue.codes = lambda samples, graphs=graphs: graphs
             block = replace(
                 block, samples=data.universe.labelled(data.train.pairs[:, ::-1], data.train.ids)
             )
@@ -128,7 +127,7 @@ def test_consensus_is_trained_for():
 def test_a_deliberate_leak_is_caught(monkeypatch):
     """The bit is sent softly, in evaluation too."""
 
-    def forward(self, states, marks):
+    def forward(self, states, marks, own):
         scores = self.score(marks.mT @ states)
         heard = link.swapped(scores)
         return marks @ (heard.mT @ self.meanings).transpose(0, 1), link.Speech(scores, heard)
