@@ -16,6 +16,14 @@ EXAMPLES = [
 @pytest.mark.parametrize("code", EXAMPLES)
 def test_an_example_runs(code, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    if "gnncap.compare(" in code:  # it takes minutes at its full size
+        assert len(code.splitlines()) < 30
+        code, shrunk = re.subn(
+            r"seeds=\[0, 1, 2\](.*)steps=\d+",
+            r"seeds=[0]\1steps=2, learning_rate=0.01, min_graphs=400",
+            code,
+        )
+        assert shrunk
     exec(code, {"__name__": "__main__"})
 
 

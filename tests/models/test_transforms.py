@@ -287,6 +287,21 @@ def test_a_stored_run_knows_its_transform(tmp_path):
     assert again.test_accuracy == run.test_accuracy
 
 
+def test_a_run_keeps_its_transform_as_it_was(tmp_path):
+    class Scale:
+        factor, calls = 2.0, 0
+
+        def __call__(self, graph):
+            self.calls += 1
+            graph.x = self.factor * graph.x
+            return graph
+
+    scale, graph = Scale(), nx.barbell_graph(3, 0)
+    run = gnncap.train("graph6", transform=scale, out=tmp_path, **QUICK)
+    scale.factor = None
+    assert scale.calls and len(run.predict(graph).outcome) == 1
+
+
 def test_a_named_transform_is_part_of_the_code(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)

@@ -47,7 +47,7 @@ class Job:
         return {
             "model_object": self.model.fingerprint(),
             "first_weights": self.model.first_weights(),
-            "transform_object": self.transform.fingerprint(),
+            "transform_object": self.transform.fingerprint,
         }
 
     def folder(self, path: Path, recipe: Recipe) -> Folder:

@@ -1,8 +1,10 @@
 """Training, evaluating and loading runs from Python."""
 
+import copy
 import inspect
 import textwrap
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from tqdm import tqdm
@@ -118,4 +120,7 @@ def as_run(record: Record, job: Job, engine: Any) -> Run:
         from gnncap.models.user import clone
 
         network = clone(engine.network)
-    return Run(**vars(record), given=job.model, given_transform=job.transform, network=network)
+    transform = job.transform
+    with suppress(TypeError, RuntimeError):  # a copy, so that the caller may change theirs
+        transform = copy.deepcopy(transform)
+    return Run(**vars(record), given=job.model, given_transform=transform, network=network)

@@ -108,7 +108,8 @@ class Run(Record):
         if self.identity and not self.allow_changed_model:
             trained = self.identity.transform_object or fingerprint(load_transform(name or ""))
             require(
-                fingerprint(function) == trained, changed(given.name, f"another transform, {name}")
+                (given.fingerprint or fingerprint(function)) == trained,
+                changed(given.name, f"another transform, {name}"),
             )
         return function
 

@@ -58,16 +58,14 @@ class GivenModel:
 class GivenTransform:
     name: str | None = None
     value: Transform | None = None  # unless the name finds it
+    fingerprint: str | None = None  # of the value as it was given, since using it may change it
 
     @classmethod
     def of(cls, transform: Model | None) -> "GivenTransform":
         if transform is None or (isinstance(transform, str) and not is_fileless(transform)):
             return cls(transform)
         function = load_transform(transform)
-        return cls(object_name(function), function)
-
-    def fingerprint(self) -> str | None:
-        return None if self.value is None else fingerprint(self.value)
+        return cls(object_name(function), function, fingerprint(function))
 
 
 def is_fileless(name: str) -> bool:
