@@ -19,7 +19,7 @@ BETAS = (0.9, 0.99)
 ADAM_EPSILON = 1e-8
 CLIP_NORM = 1.0
 WARM_UP, DECAY = 0.03, 0.7  # shares of the steps
-SAMPLED_CLASSES = 2048  # or 8 for each graph of a large batch
+SAMPLED_CLASSES = 1024  # or 8 for each graph of a large batch; of tasks with over twice as many
 HEAD_BOOST = 6.0  # a sampled head's Adagrad rate for each weight, over Adam's
 MAX_OUTPUTS = 2_000_000
 MAX_BYTES = 16 * 2**30
@@ -145,8 +145,8 @@ class Recipe:
         """The classes that a training step scores: all, or the batch's labels and some others."""
         may_sample = self.preset.sampled_softmax and self.head.softmaxes == 1
         sample = max(SAMPLED_CLASSES, 8 * self.batch_size)
-        full = self.spec.training.full_softmax or not may_sample
-        return self.outputs if full else min(sample, self.outputs)
+        full = self.spec.training.full_softmax or not may_sample or self.outputs <= 2 * sample
+        return self.outputs if full else sample
 
     @property
     def sampled(self) -> bool:

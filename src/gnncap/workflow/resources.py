@@ -9,7 +9,7 @@ FLOPS = {"native": 10e9, "torch": 3e9}
 STEP_SECONDS = {"native": 0.0002, "torch": 0.02}
 BASE_MB = {"native": 400, "torch": 1200}
 CUDA_MB = 3000
-JOB_SECONDS = 1.0  # of one that trains nothing
+JOB_SECONDS = 0.7  # of one that trains nothing
 
 
 def step_flops(recipe: Recipe) -> int:
@@ -21,9 +21,10 @@ def step_flops(recipe: Recipe) -> int:
 
 def likely_seconds(recipe: Recipe) -> float:
     """Fitted to the reference run. Only the ratios between jobs matter."""
-    if recipe.engine == "native":  # large networks mostly stop early
-        return 0.2 + min(recipe.steps * step_flops(recipe) / 150e9, recipe.steps / 6_000)
-    return 1.5 + recipe.steps * (0.0003 * recipe.spec.model.depth + step_flops(recipe) / 100e9)
+    if recipe.engine == "native":
+        share = 1 if recipe.task.classes > 1_000 else 0.4  # small tasks mostly stop early
+        return 0.15 + share * recipe.steps * step_flops(recipe) / 200e9
+    return 0.5 + recipe.steps * (0.0002 * recipe.spec.model.depth + step_flops(recipe) / 80e9)
 
 
 def training_seconds(recipe: Recipe) -> float:
