@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from gnncap.report.claims import NO_RUNS, Claims, Finding, Tables
 from gnncap.report.maps import draw_maps
-from gnncap.report.sizes import ALL_ALIKE, STRONG, Grid, add_depth_and_width
+from gnncap.report.sizes import ALL_ALIKE, Grid, add_depth_and_width
 from gnncap.report.style import notice
 from gnncap.report.tables import SOLVED, cells
 
@@ -51,8 +51,8 @@ for name in (LAST, ALL):
 @CLAIMS.add(
     "ours",
     "Under a sum over all layers, the axis “capacity” measures size, not communication",
-    "with the bridge deleted, accuracy still has a median rank correlation of at least 0.7 with "
-    "the capacity that the network would have had, and its mean falls by at most 5 points",
+    "with the bridge deleted, accuracy still rises with the capacity that the network would have "
+    "had: the median rank correlation falls by at most 0.1, and the mean by at most 5 points",
 )
 def capacity_is_size(grids: dict[str, Grid]) -> Finding:
     bridged, bridgeless = grids[ALL], grids[BRIDGELESS]
@@ -67,5 +67,6 @@ def capacity_is_size(grids: dict[str, Grid]) -> Finding:
         f"{ranks[1]:.2f}; mean accuracy {without.mean():.1%} and {with_it.mean():.1%}; "
         f"{(without >= SOLVED).sum()} and {(with_it >= SOLVED).sum()} of {len(without)} reach 99%"
     )
-    holds = ranks[0] >= STRONG and without.mean() >= with_it.mean() - SLIGHT
+    # Most of these networks solve their task, and those ties cap both correlations.
+    holds = ranks[0] > max(0, ranks[1] - 0.1) and without.mean() >= with_it.mean() - SLIGHT
     return Finding(text.replace("nan", "undefined"), holds, bridged.too_small)

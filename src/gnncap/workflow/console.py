@@ -99,7 +99,9 @@ def findings(plan: Plan, made: set[str]) -> Iterator[str]:
 
     def rows(name: str) -> list[dict[str, str]]:
         path = plan.path(table(name))
-        return list(csv.DictReader(Path(path).read_text().splitlines())) if path in made else []
+        return (
+            list(csv.DictReader(Path(path).read_text("utf-8").splitlines())) if path in made else []
+        )
 
     claims, thresholds = [row for row in rows("claims") if row["verdict"]], rows("thresholds")
     models = {(row["model"], row["variant"]): "" for row in thresholds}

@@ -78,6 +78,7 @@ def one_line(runs: pd.DataFrame) -> Figure:
     bottom.xaxis.set_major_formatter(
         FuncFormatter(lambda x, _: f"{x:g}" if x >= 1 else f"1/{1 / x:g}")
     )
+    bottom.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     bottom.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     bottom.set_ylim(top=1.03, bottom=min(0.9, bottom.get_ylim()[0]))
     bottom.set_xlabel("2^C / k: what a side can hear, over the halves that it must tell apart")
