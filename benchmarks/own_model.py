@@ -17,7 +17,7 @@ from torch_geometric.loader import DataLoader
 import gnncap
 from gnncap.examples import GIN, PNA, GraphTransformer
 
-STEPS = 2_000
+STEPS = 1_000
 CASES = [
     ("graph8", GIN, 2, 4, None),
     ("graph10", GIN, 4, 16, T.VirtualNode()),

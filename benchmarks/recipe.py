@@ -1,7 +1,7 @@
 """Which parts of our recipe matter to stock models: python benchmarks/recipe.py
 
 PyG's GIN on graph10, at depth 4 and width 8, for 1,000 steps. Each row changes one thing, and gets
-the best of `compare`'s rates on validation data. The seeds are not those of the reference run.
+the best of three rates on validation data. The seeds are not those of the reference run.
 """
 
 from contextlib import ExitStack
@@ -70,6 +70,9 @@ ROWS = {  # the settings of `compare`, and what is taken out of the recipe
 }
 
 
+RATES = (0.002, 0.006, 0.02)
+
+
 def main() -> None:
     shared = {"seeds": (100, 101, 102), "data_seed": 100, "depth": 4, "width": 8, "steps": 1000}
     rows = []
@@ -77,7 +80,7 @@ def main() -> None:
         with ExitStack() as changed:
             for patch in patches:
                 changed.enter_context(patch)
-            models = {name: {"model": Stock} | settings}
+            models = {name: {"model": Stock, "learning_rate": RATES} | settings}
             (row,) = gnncap.compare("graph10", models, **shared, progress=False).itertuples()
         accuracy = f"{100 * row.test_accuracy:.1f} ± {100 * row.test_accuracy_sd:.1f}"
         rows.append((name, row.learning_rate, accuracy))

@@ -26,7 +26,8 @@ def in_processes(
     notebook, and need no imports. An error or an interrupt ends all of them at once.
     """
     shown = {"total": len(items), "unit": "run", "disable": not progress, "smoothing": 0}
-    shown["mininterval"] = 0.1 if sys.stderr.isatty() or "ipykernel" in sys.modules else 30
+    if not (sys.stderr.isatty() or "ipykernel" in sys.modules):  # a log needs few lines
+        shown |= {"mininterval": 30, "maxinterval": 60}
     if cores == 0 or not items:
         return [work(item) for item in tqdm(items, **shown | {"disable": not (progress and items)})]
     workers, others = min(cores or usable_cores(), len(items)), multiprocessing.active_children()

@@ -46,6 +46,7 @@ class Progress(logging.Filter):
             file=sys.stderr if self.live else Lines(),
             bar_format=BAR,
             mininterval=0.5 if self.live else LINE_SECONDS,
+            maxinterval=2 * LINE_SECONDS,
             miniters=0,
             smoothing=0,
         )
