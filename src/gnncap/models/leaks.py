@@ -41,7 +41,7 @@ def probe(
         from gnncap.models.transforms.crossing import carried_across, severing
 
         if carried := carried_across(transformer, graphs, cases):
-            return Probe(LEAK, f"the transform's {' and '.join(carried)}")
+            return Probe(LEAK, f"the transform's {', '.join(carried)}")
         if model.built_in:
             return Probe(NO_LEAK)
         if not (transformer := severing(transformer)):
