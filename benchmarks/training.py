@@ -53,6 +53,8 @@ ONLY_AVX2 = {
     "ATEN_CPU_CAPABILITY": "avx2",
     "MKL_ENABLE_INSTRUCTIONS": "AVX2",
     "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "TORCHINDUCTOR_FX_GRAPH_CACHE": "0",  # code that was cached for AVX-512 would crash
+    "TORCHINDUCTOR_AUTOGRAD_CACHE": "0",
 }
 
 
