@@ -17,6 +17,7 @@ FLAGS = ["-O3", "-g0", "-fno-math-errno", "-ffp-contract=fast"]
 KERNEL_FLAGS = [
     "-DCYTHON_INLINE=inline __attribute__((always_inline))",
     "--param=max-completely-peeled-insns=20000",
+    "-fno-inline-functions-called-once",
 ]
 # Never -march=native: cluster nodes differ, so each variant is built and one is chosen at import.
 X86_FLAGS = {

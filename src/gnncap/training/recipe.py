@@ -156,9 +156,10 @@ class Recipe:
     def step_bytes(self) -> int:
         """Roughly what the activations, the scores and the head with its moments take."""
         model, softmaxes = self.spec.model, self.head.softmaxes
-        for_each_graph = 3 * self.nodes * sum(model.architecture().widths)
+        activations = 3 * self.nodes * sum(model.architecture().widths)
+        for_each_graph = activations + self.scored
         if self.engine == "torch":
-            for_each_graph = 4 * (for_each_graph + self.scored * softmaxes * self.rows)
+            for_each_graph = 4 * (activations + self.scored * softmaxes * self.rows)
         head = 4 * softmaxes * self.outputs * (model.head_inputs + 1)
         return 4 * (self.batch_size * for_each_graph + head)
 

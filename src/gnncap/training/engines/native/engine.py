@@ -1,6 +1,5 @@
 """The native engine: the default GIN with a sum readout, on fused SIMD kernels."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -18,30 +17,24 @@ from gnncap.training.engines.native.kernels import VARIANTS, kernel_class
 from gnncap.training.recipe import ADAM_EPSILON, BETAS, CLIP_NORM, Recipe
 
 NEVER = -1e30  # the bias of a padding class
-TARGETS, IDS = 2, 4  # where they start in a record
 
 
-@dataclass(frozen=True)
-class Wiring:
-    """The halves as the kernels read them; `Wiring` in kernels/layout.pxi explains the fields."""
+def as_words(octets: NDArray[np.uint8]) -> NDArray[np.int32]:
+    return np.pad(octets, [(0, 0), (0, -octets.shape[1] % 4)]).view("<i4")
 
-    half: int
-    bridges: int
-    link_bits: NDArray[np.int32]
 
-    @classmethod
-    def of(cls, halves: Rows, bridges: int) -> "Wiring":
-        count, half = halves.shape
-        high, low = np.tril_indices(half, -1)
-        present = np.zeros((count, len(low) // 32 * 32 + 32), np.uint8)
-        present[:, : len(low)] = adjacency_matrices(halves)[:, high, low]
-        return cls(half, bridges, np.packbits(present, axis=1, bitorder="little").view("<i4"))
+def link_words(halves: Rows) -> NDArray[np.int32]:
+    """A bit for each pair of nodes, in the kernels' order: whether it is an edge."""
+    high, low = np.tril_indices(halves.shape[1], -1)
+    present = np.ascontiguousarray(adjacency_matrices(halves)[:, high, low])
+    return as_words(np.packbits(present, axis=1, bitorder="little"))
 
 
 class NativeEngine:
     def __init__(self, recipe: Recipe, universe: Universe, variant: str = VARIANTS[-1]) -> None:
         self.recipe, self.model = recipe, recipe.spec.model
         self.cut, self.softmaxes = universe.cut, recipe.head.softmaxes
+        self.links = link_words(universe.halves)
         constants = {
             "slope": recipe.preset.leak,
             "norm_epsilon": NORM_EPSILON,
@@ -52,7 +45,8 @@ class NativeEngine:
             "head_boost": recipe.head_boost,
         }
         self.kernel = kernel_class(variant)(
-            Wiring.of(universe.halves, recipe.spec.bridges),
+            universe.half_nodes,
+            recipe.spec.bridges,
             constants,
             self.model.depth,
             self.model.width,
@@ -101,12 +95,11 @@ class NativeEngine:
 
     def records(self, samples: Samples) -> NDArray[np.int32]:
         """The samples as kernels/batch.pxi reads them."""
-        records = np.zeros((len(samples), IDS + (self.recipe.nodes + 3) // 4), "<i4")
-        records[:, :TARGETS] = samples.pairs
-        records[:, TARGETS : TARGETS + self.softmaxes] = self.recipe.head.targets(samples, self.cut)
-        if not self.model.anonymous:
-            records[:, IDS:].view(np.uint8)[:, : self.recipe.nodes] = samples.ids
-        return records
+        links = [self.links.take(halves, axis=0) for halves in samples.pairs.T]
+        by_row = np.arange(self.recipe.nodes).reshape(2, -1).T.ravel()
+        ids = samples.ids.take(by_row, axis=1) * np.uint8(not self.model.anonymous)
+        parts = [self.recipe.head.targets(samples, self.cut), *links, as_words(ids)]
+        return np.hstack(parts, dtype=np.int32)
 
     def train(self, block: Block) -> float:
         return self.kernel.train(

@@ -1,8 +1,6 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gnncap.training.engines.native.engine import Wiring
-
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int32]
 
@@ -22,7 +20,8 @@ class Kernel:
 
     def __init__(
         self,
-        wiring: Wiring,
+        half: int,
+        bridges: int,
         constants: dict[str, float],
         depth: int,
         width: int,

@@ -1,85 +1,92 @@
 # Moves samples into lanes. Nodes keep their half's own numbering, so every graph has its bridges at
 # its first nodes and only the ids are shuffled; the network is equivariant, so the result is the
 # same.
+#
+# A sample is one record of 32-bit words, so that it takes one fetch from memory:
+#
+#     targets  [softmax]
+#     links    [side, link], a bit each; a side starts a new word
+#     ids      [row], a byte each
 
 cdef struct Samples:
-    # One record for each, so that it takes one fetch from memory: [sample, word].
-    const int* records
+    const int* records  # [sample, word]
     Py_ssize_t words
-
-cdef enum:  # where a record has what
-    PAIR = 0  # [side]: each half's class
-    TARGETS = 2  # [softmax]
-    IDS = 4  # [side, node], as bytes
 
 
 cdef inline Py_ssize_t links_in(Py_ssize_t nodes) noexcept nogil:
     return nodes * (nodes - 1) // 2
 
 
-cdef inline Py_ssize_t id_words(const Net* net) noexcept nogil:
-    return (net.rows + 3) // 4
-
-
-cdef inline vec* linked_at(const Net* net, int block) noexcept nogil:
+cdef inline vec* linked_at(const Net* net, Py_ssize_t block) noexcept nogil:
     """linked[block]: [side, link]"""
-    return &net.batch.linked[block * 2 * links_in(net.wiring.half)]
+    return &net.batch.linked[block * 2 * links_in(net.half)]
 
 
-cdef inline ivec* ids_at(const Net* net, int block) noexcept nogil:
+cdef inline ivec* ids_at(const Net* net, Py_ssize_t block) noexcept nogil:
     """ids[block]: [row]"""
-    return &net.batch.ids[<int64_t> block * net.rows]
+    return &net.batch.ids[block * net.rows]
+
+
+cdef inline ivec* word_at(const Net* net, Py_ssize_t word) noexcept nogil:
+    """words[word]: [block]"""
+    return &net.batch.words[word * net.batch.blocks]
 
 
 cdef inline int* targets_at(const Net* net, int softmax) noexcept nogil:
-    """targets[softmax]: [graph]"""
-    return integer_lanes(&net.batch.targets[softmax * net.batch.blocks])
+    """[graph]"""
+    return integer_lanes(word_at(net, softmax))
 
 
-cdef inline void unpack_ids(const Net* net, int block, const int* records, ivec at) noexcept nogil:
-    """[word] -> [row]:  ids[block] = records[at, IDS:].view(torch.uint8)"""
-    cdef Py_ssize_t half = net.wiring.half, word, byte, place
-    cdef ivec four_ids
-    for word in range(id_words(net)):
-        four_ids = gather(&records[IDS + word], at)
-        for byte in range(min(4, net.rows - 4 * word)):
-            place = 4 * word + byte
-            ids_at(net, block)[2 * place if place < half else 2 * (place - half) + 1] = (
-                (four_ids >> <int> (8 * byte)) & 255)
-
-
-cdef inline void unpack_links(const Net* net, int block, int side, ivec halves) noexcept nogil:
-    """[link word] -> [link]:  linked[block, side] = unpackbits(link_bits[halves]).float()"""
-    cdef int links = links_in(net.wiring.half), words = net.wiring.link_words, word, bit
-    cdef vec* linked = &linked_at(net, block)[side * links]
+cdef inline void unpack(const Net* net, Py_ssize_t block) noexcept nogil:
+    """[word] -> [side, link], [row]:  linked = unpackbits(links).float(); ids = ids.view(uint8)"""
+    cdef Py_ssize_t links = links_in(net.half), word = net.softmaxes, side, first, place
+    cdef vec* linked = linked_at(net, block)
+    cdef ivec* ids = ids_at(net, block)
     cdef ivec bits
-    for word in range(words):
-        bits = gather(&net.wiring.link_bits[word], halves * words)
-        for bit in range(min(32, links - 32 * word)):
-            linked[32 * word + bit] = where_equal(bits & 1, 1, splat(1))
-            bits = bits >> 1
+    for side in range(2):
+        for first in range(0, links, 32):
+            bits, word = word_at(net, word)[block], word + 1
+            for place in range(first, min(first + 32, links)):
+                linked[side * links + place] = where_equal(bits & 1, 1, splat(1))
+                bits = bits >> 1
+    for first in range(0, net.rows, 4):
+        bits, word = word_at(net, word)[block], word + 1
+        for place in range(first, min(first + 4, net.rows)):
+            ids[place] = bits & 255
+            bits = bits >> 8
+
+
+cdef inline void form_groups_(Batch* batch) noexcept nogil:
+    """A block that is not full is a group of its own."""
+    cdef int first = 0, blocks
+    batch.group_count = 0
+    while first < batch.blocks:
+        blocks = max(1, min(batch.largest_group, batch.size // <int> LANES - first))
+        batch.groups[batch.group_count] = Group(first, blocks)
+        batch.group_count += 1
+        first += blocks
 
 
 cdef void load_graphs(Net* net, Samples samples, const int* order, int count) noexcept nogil:
     """batch = samples[order[:count]]. Lanes past the end repeat the first graph, to stay finite."""
-    cdef int half = net.wiring.half, side, softmax, block, graph
-    cdef int* starts = integer_lanes(net.batch.starts)
-    cdef ivec at
+    cdef int* words = integer_lanes(net.batch.words)
+    cdef (const int*)[LANES] records
+    cdef Py_ssize_t graphs = blocks_for(count) * LANES, graph, word, block, side, lane
     net.batch.size, net.batch.blocks = count, blocks_for(count)
-    for graph in range(count):
-        starts[graph], lanes(net.batch.valid)[graph] = order[graph] * <int> samples.words, 1
-    for graph in range(count, net.batch.blocks * LANES):
-        starts[graph], lanes(net.batch.valid)[graph] = starts[0], 0
+    form_groups_(&net.batch)
+    for graph in range(graphs):
+        lanes(net.batch.valid)[graph] = <int> graph < count
     for block in range(net.batch.blocks):
-        at = net.batch.starts[block]
-        unpack_ids(net, block, samples.records, at)
-        for side in range(2):
-            unpack_links(net, block, side, gather(&samples.records[PAIR + side], at))
-        for softmax in range(net.softmaxes):
-            net.batch.targets[softmax * net.batch.blocks + block] = gather(
-                &samples.records[TARGETS + softmax], at)
+        for lane in range(LANES):
+            graph = block * LANES + lane
+            records[lane] = &samples.records[order[graph if graph < count else 0] * samples.words]
+        for word in range(samples.words):
+            for lane in range(LANES):
+                words[word * graphs + block * LANES + lane] = records[lane][word]
+    for block in range(net.batch.blocks):  # later, so that the words' stores have landed
+        unpack(net, block)
     for side in range(2):
-        net.batch.first_id[side] = integer_lanes(&net.batch.ids[side])[0] // half * half
+        net.batch.first_id[side] = integer_lanes(&net.batch.ids[side])[0] // net.half * net.half
 
 
 cdef inline void expect_graphs(Samples samples, const int* order, int count) noexcept nogil:

@@ -14,7 +14,7 @@ cdef inline void embed(const Net* net, int block, Width width, Tensor out) noexc
             left = part * width.tile
             for column in range(width.tile):
                 sums[column] = splat(0)
-            for id in range(first_id, first_id + net.wiring.half):
+            for id in range(first_id, first_id + net.half):
                 one_hot = where_equal(ids[row], id, splat(1))
                 for column in range(width.tile):
                     sums[column] += one_hot * splat(embedding[id * width.channels + left + column])
@@ -30,7 +30,7 @@ cdef inline void embed_backward(
     cdef vec[TILE] sums
     cdef const vec* values
     cdef vec one_hot
-    cdef Py_ssize_t half = net.wiring.half, side, node, part, left, column
+    cdef Py_ssize_t half = net.half, side, node, part, left, column
     cdef int id
     for side in range(2):
         for id in range(net.batch.first_id[side], net.batch.first_id[side] + half):

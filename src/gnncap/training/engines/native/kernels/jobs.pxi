@@ -74,23 +74,49 @@ cdef inline void run_at_width_(Job* job, const Net* net, Width width) noexcept n
         predict_(job, net, width)
 
 
+# A function for each width: in a single large one, the compiler allots registers badly.
+
+cdef void run_at_1_(Job* job, const Net* net) noexcept nogil:
+    run_at_width_(job, net, Width(channels=1, tile=1))
+
+
+cdef void run_at_2_(Job* job, const Net* net) noexcept nogil:
+    run_at_width_(job, net, Width(channels=2, tile=2))
+
+
+cdef void run_at_4_(Job* job, const Net* net) noexcept nogil:
+    run_at_width_(job, net, Width(channels=4, tile=4))
+
+
+cdef void run_at_8_(Job* job, const Net* net) noexcept nogil:
+    run_at_width_(job, net, Width(channels=8, tile=TILE))
+
+
+cdef void run_at_16_(Job* job, const Net* net) noexcept nogil:
+    run_at_width_(job, net, Width(channels=16, tile=TILE))
+
+
+cdef void run_at_any_(Job* job, const Net* net, int channels) noexcept nogil:
+    run_at_width_(job, net, Width(channels=channels, tile=TILE))
+
+
 cdef void run_(Job* job, const Net* net) noexcept nogil:
     """Do the job in the copy of the code that was made for its width."""
     cdef int channels = net.channels if Job is Pooling or Job is TrainingBody else net.features
     cdef unsigned callers_mode = float_mode()
     set_float_mode(callers_mode | FLUSH_DENORMALS)  # tiny probabilities would be slow
     if channels == 1:
-        run_at_width_(job, net, Width(channels=1, tile=1))
+        run_at_1_(job, net)
     elif channels == 2:
-        run_at_width_(job, net, Width(channels=2, tile=2))
+        run_at_2_(job, net)
     elif channels == 4:
-        run_at_width_(job, net, Width(channels=4, tile=4))
+        run_at_4_(job, net)
     elif channels == 8:
-        run_at_width_(job, net, Width(channels=8, tile=TILE))
+        run_at_8_(job, net)
     elif channels == 16:
-        run_at_width_(job, net, Width(channels=16, tile=TILE))
+        run_at_16_(job, net)
     else:
-        run_at_width_(job, net, Width(channels=channels, tile=TILE))
+        run_at_any_(job, net, channels)
     set_float_mode(callers_mode)
 
 

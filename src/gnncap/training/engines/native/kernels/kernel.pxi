@@ -24,9 +24,6 @@ include "sampled.pxi"
 include "optimisers.pxi"
 include "jobs.pxi"
 
-cdef enum:
-    ALIGNMENT = 64  # bytes: enough for any vector
-
 
 cdef void* address(array):
     return <void*> <size_t> array.ctypes.data
@@ -44,11 +41,13 @@ cdef class Kernel:
     cdef readonly int64_t width, features, classes, body_size
 
     def __init__(
-        self, wiring, constants, depth, width, pooled_layers, softmaxes, classes, batch_size, scored
+        self, half, bridges, constants, depth, width, pooled_layers, softmaxes, classes, batch_size,
+        scored,
     ):
         cdef Net* net = &self.net
-        self.owned, self.batch_size = [wiring], batch_size
-        net.depth, net.rows, net.softmaxes = depth, 2 * wiring.half, softmaxes
+        self.owned, self.batch_size = [], batch_size
+        net.half, net.rows, net.bridges = half, 2 * half, bridges
+        net.depth, net.softmaxes = depth, softmaxes
         net.channels = self.width = padded_width(width)
         net.real_channels, net.first_pooled = width, depth - pooled_layers
         net.features = self.features = padded_width(pooled_layers * width)
@@ -57,11 +56,6 @@ cdef class Kernel:
             embedding_size(net.rows, net.channels) + depth * layer_size(net.channels), LANES)
         net.size = net.body_size + softmaxes * linear_size(net.classes, net.features)
         net.constants = constants
-        net.wiring = Wiring(
-            half=wiring.half,
-            link_words=wiring.link_bits.shape[1],
-            bridges=wiring.bridges,
-            link_bits=<int*> address(wiring.link_bits))
         blocks = blocks_for(batch_size)
         self.allocate_parameters()
         self.allocate_batch(blocks)
@@ -71,9 +65,9 @@ cdef class Kernel:
 
     cdef zeros(self, count):
         """Aligned floats, with room for `sum_lanes` to read past the end."""
-        raw = np.zeros(count + LANES * LANES + ALIGNMENT // sizeof(float), np.float32)
+        raw = np.zeros(count + LANES * LANES + CACHE_LINE // sizeof(float), np.float32)
         self.owned.append(raw)
-        return raw[-raw.ctypes.data % ALIGNMENT // sizeof(float):][:count]
+        return raw[-raw.ctypes.data % CACHE_LINE // sizeof(float):][:count]
 
     cdef float* floats(self, count) except NULL:
         return <float*> address(self.zeros(count))
@@ -91,31 +85,31 @@ cdef class Kernel:
         net.parameters = <float*> address(self.parameters)
         net.gradient = <float*> address(self.gradient)
         net.moments = <float*> address(self.moments)
-        net.lane_gradient = self.vectors(max(  # its users take turns
-            embedding_size(net.rows, net.channels),
-            layer_size(net.channels),
-            linear_size(CHUNK, net.features)))
+        net.lane_gradient = self.vectors(  # its users take turns
+            max(embedding_size(net.rows, net.channels), layer_size(net.channels)))
 
     cdef allocate_batch(self, blocks):
         cdef Net* net = &self.net
+        net.batch.largest_group = max(1, GROUP_BYTES // (net.rows * self.width * sizeof(vec)))
+        net.batch.groups = <Group*> self.vectors(blocks)
         net.batch.valid = self.vectors(blocks)
         net.batch.ids = <ivec*> self.vectors(blocks * net.rows)
-        net.batch.starts = <ivec*> self.vectors(blocks)
-        net.batch.linked = self.vectors(blocks * 2 * links_in(net.wiring.half))
-        net.batch.targets = <ivec*> self.vectors(net.softmaxes * blocks)
+        net.batch.words = <ivec*> self.vectors(blocks * (net.softmaxes + 2 * net.rows))  # at most
+        net.batch.linked = self.vectors(blocks * 2 * links_in(net.half))
 
     cdef allocate_activations(self, blocks):
         cdef Net* net = &self.net
         block_size = net.rows * self.width
+        group_size = net.batch.largest_group * block_size
         self.pooled = self.zeros(blocks * self.features * LANES).reshape(blocks, -1, LANES)
         net.pooled = <vec*> address(self.pooled)
         net.pooled_gradient = self.vectors(blocks * self.features)
-        net.sums, net.sums_gradient = self.vectors(self.width), self.vectors(self.width)
+        net.sums = self.vectors(self.width)
         net.activations = self.vectors(net.depth * blocks * 3 * block_size)
-        net.hidden_gradient = self.vectors(block_size)
+        net.hidden_gradient = self.vectors(group_size)
         # Each pair shares memory, to spare the cache: the first is dead when the second is written.
         net.state = net.state_gradient = self.vectors(blocks * block_size)
-        net.output_gradient = net.mixed_gradient = self.vectors(block_size)
+        net.output_gradient = net.mixed_gradient = self.vectors(group_size)
 
     cdef allocate_norms(self):
         cdef Net* net = &self.net
@@ -129,8 +123,8 @@ cdef class Kernel:
 
     cdef allocate_softmax(self, blocks, chunks):
         cdef Net* net = &self.net
-        net.softmax.kept_chunks = min(chunks, KEPT_BYTES // (blocks * CHUNK * sizeof(vec)))
-        net.softmax.odds = self.vectors((net.softmax.kept_chunks + 1) * blocks * CHUNK)
+        net.softmax.outgrows_cache = chunks * blocks * CHUNK * sizeof(vec) > CACHED_BYTES
+        net.softmax.odds = self.vectors(chunks * blocks * CHUNK)
         net.softmax.peaks, net.softmax.best_parts = self.vectors(blocks), self.vectors(blocks)
         net.softmax.denominators, net.softmax.factors = self.vectors(blocks), self.vectors(blocks)
         net.softmax.target_scores = self.vectors(blocks)

@@ -19,8 +19,11 @@
 #              last axis, unwritten. Parameters are plain floats, the same for all lanes.
 #     block    LANES graphs. A batch is an even number of blocks.
 #     graph    block * LANES + lane.
+#     group    Blocks that go through a layer together: one if it is wide, several if it is narrow.
+#              In a group's tensors, `row` runs through all of its blocks.
 #     side     One of a graph's two halves, each of `half` nodes.
 #     row      One node of a graph: 2 * (its number in its half) + side.
+#     link     A pair of nodes of one half. That of the nodes j < i has the number links_in(i) + j.
 #     channel  One number of a node's state. Channels and classes are padded to whole tiles.
 #     feature  One of a head's inputs: the pooled layers' channels, end to end and without their
 #              padding. The whole is padded like a width, and is the `Width` of the heads' kernels.
@@ -35,6 +38,9 @@
 
 cdef enum:
     CHUNK = 32
+    GROUP_BYTES = 8192  # of one [row, channel] tensor, unless a single block has more
+    CACHED_BYTES = 4 << 20  # what a core can expect to stay in its caches
+    CACHE_LINE = 64  # bytes; also enough alignment for any vector
 
 cdef struct Width:
     # Kernels are inlined with these as constants, which unrolls their loops over a tile.
@@ -44,20 +50,18 @@ cdef struct Constants:
     float slope  # of the leaky ReLU
     float norm_epsilon, beta1, beta2, adam_epsilon, clip_norm, head_boost
 
-cdef struct Wiring:
-    # A link is a pair of nodes of one half. That of the nodes j < i has the number links_in(i) + j.
-    int half, link_words
-    int bridges  # node i of one side is joined to node i of the other, for every i < bridges
-    const int* link_bits  # [half's class, link word]: a bit for each link that is an edge
+cdef struct Group:
+    Py_ssize_t first, blocks  # its blocks all have the same `valid`
 
 cdef struct Batch:
     int size, blocks
+    int largest_group, group_count  # in blocks; in groups
+    Group* groups  # [group]
     int[2] first_id  # each side's ids lie in [first_id, first_id + half)
-    ivec* starts  # [block]: of each graph's record among the samples
+    ivec* words  # [word, block]: of the graphs' records
     vec* valid  # [block]: 1, or 0 in the lanes past a ragged end
     ivec* ids  # [block, row]
     vec* linked  # [block, side, link]: 1 where the link is an edge, else 0
-    ivec* targets  # [softmax, block]
 
 cdef struct NormBuffers:
     float* statistics  # [layer, (mean, variance), channel]
@@ -69,7 +73,7 @@ cdef struct NormBuffers:
 
 cdef struct SoftmaxBuffers:
     # softmax.pxi explains them.
-    int kept_chunks
+    bint outgrows_cache  # whether `odds` is larger than CACHED_BYTES
     vec* odds  # [chunk, block, class]
     vec* peaks  # [block]
     vec* best_parts  # [block]: the tile of classes that has the peak
@@ -87,12 +91,12 @@ cdef struct SampledBuffers:
     float* energy  # [class]: Adagrad's sum of squared gradients
 
 cdef struct Net:
-    int depth, rows, channels, features, softmaxes, classes
+    int depth, half, rows, channels, features, softmaxes, classes
+    int bridges  # node i of one side is joined to node i of the other, for every i < bridges
     int real_channels  # without the padding
     int first_pooled  # the heads see this layer and all later ones
     int64_t body_size, size  # parameters before the heads, and in all
     Constants constants
-    Wiring wiring
     Batch batch
     NormBuffers norm
     SoftmaxBuffers softmax
@@ -102,14 +106,13 @@ cdef struct Net:
     float* moments  # [(mean, mean square), size] of the gradient, for Adam
     vec* lane_gradient  # a piece of `gradient`, not yet summed over lanes
     vec* state  # [block, row, channel]
-    vec* activations  # [layer, block, (mixed, hidden, output), row, channel]
+    vec* activations  # [layer, group, (mixed, hidden, output), block, row, channel]
     vec* sums  # [channel] of one block and layer
     vec* pooled  # [block, feature]
     vec* state_gradient  # [block, row, channel]
-    vec* output_gradient  # [row, channel] of one block, before the leaky ReLU
+    vec* output_gradient  # [row, channel] of one group, before the leaky ReLU
     vec* hidden_gradient  # likewise
-    vec* mixed_gradient  # [row, channel] of one block
-    vec* sums_gradient  # [channel] of one block and layer; its padding stays zero
+    vec* mixed_gradient  # [row, channel] of one group
     vec* pooled_gradient  # [block, feature]
 
 
@@ -180,19 +183,34 @@ cdef inline Tensor part_of(Tensor tensor, Py_ssize_t part) noexcept nogil:
     return tensor
 
 
-cdef inline Tensor nodes_at(const Net* net, vec* buffer, int64_t index, Width width) noexcept nogil:
-    """buffer.view(-1, row, channel)[index]"""
-    return tensor_at(&buffer[index * net.rows * width.channels], net.rows, width)
+cdef inline Tensor rows_of(Tensor tensor, Py_ssize_t index, Py_ssize_t rows) noexcept nogil:
+    """tensor.split(rows)[index]"""
+    tensor.values, tensor.rows = row_of(tensor, index * rows), rows
+    return tensor
+
+
+cdef inline Tensor nodes_at(const Net* net, vec* buffer, Group group, Width width) noexcept nogil:
+    """buffer.view(block, row, channel)[group].flatten(0, 1)"""
+    return tensor_at(
+        &buffer[group.first * net.rows * width.channels], group.blocks * net.rows, width)
+
+
+cdef inline Tensor block_at(const Net* net, vec* buffer, int block, Width width) noexcept nogil:
+    """buffer.view(block, row, channel)[block]"""
+    return nodes_at(net, buffer, Group(block, 1), width)
 
 
 cdef inline Activations activations_at(
-    const Net* net, int layer, int block, Width width
+    const Net* net, int layer, Group group, Width width
 ) noexcept nogil:
-    cdef int64_t index = 3 * (<int64_t> layer * net.batch.blocks + block)
+    cdef int64_t blocks_before = <int64_t> layer * net.batch.blocks + group.first
+    cdef Tensor all_three = nodes_at(
+        net, net.activations, Group(3 * blocks_before, 3 * group.blocks), width)
+    cdef Py_ssize_t rows = group.blocks * net.rows
     return Activations(
-        mixed=nodes_at(net, net.activations, index, width),
-        hidden=nodes_at(net, net.activations, index + 1, width),
-        output=nodes_at(net, net.activations, index + 2, width))
+        mixed=rows_of(all_three, 0, rows),
+        hidden=rows_of(all_three, 1, rows),
+        output=rows_of(all_three, 2, rows))
 
 
 cdef struct Destination:

@@ -11,7 +11,8 @@ cdef inline void add_product_(Tile* tile, Tensor source, Matrix matrix) noexcept
     cdef vec upper, lower, weight
     cdef Py_ssize_t input, output
     for input in range(source.columns):
-        upper, lower = row_of(source, tile.top)[input], row_of(source, tile.top + 1)[input]
+        upper = held(row_of(source, tile.top)[input])
+        lower = held(row_of(source, tile.top + 1)[input])
         for output in range(tile.columns):
             weight = splat(weights[output * matrix.output_stride + input * matrix.input_stride])
             tile.values[0][output] += weight * upper
@@ -49,7 +50,7 @@ cdef inline void linear_backward(Linear map, Tensor gradient, Destination out) n
     cdef Tile tile
     cdef Py_ssize_t pair, part
     for pair in range(out.tensor.rows // 2):
-        for part in range(out.tensor.columns // out.tensor.tile):
+        for part in range(rolled(out.tensor.columns // out.tensor.tile)):
             place_(&tile, out.tensor, pair, part)
             if out.adds:
                 load_(&tile, out.tensor)
@@ -66,7 +67,7 @@ cdef inline void linear_and_leaky_relu(
     cdef Tile tile
     cdef Py_ssize_t pair, part, row, column
     for pair in range(out.rows // 2):
-        for part in range(out.columns // out.tile):
+        for part in range(rolled(out.columns // out.tile)):
             place_(&tile, out, pair, part)
             linear_(&tile, source, map)
             for row in range(2):
@@ -84,7 +85,7 @@ cdef inline void linear_and_leaky_relu_backward(
     cdef Tile tile
     cdef Py_ssize_t pair, part, row, column
     for pair in range(out.rows // 2):
-        for part in range(out.columns // out.tile):
+        for part in range(rolled(out.columns // out.tile)):
             place_(&tile, out, pair, part)
             zero_(&tile)
             add_product_(&tile, gradient, transposed(map, out.columns))
@@ -94,30 +95,40 @@ cdef inline void linear_and_leaky_relu_backward(
                         tile.values[row][column], under(&tile, source, row)[column], slope)
 
 
-cdef inline void weight_backward(Tensor gradient, Tensor source, Destination out) noexcept nogil:
-    """[row, output], [row, input] -> [output, input]:  out = gradient.T @ source, in each lane"""
-    cdef vec[4][TILE] sums  # as many registers as a Tile takes, in a squarer shape
-    cdef Py_ssize_t down = min(gradient.tile, 4), across = min(source.tile, <int> TILE // 2)
-    cdef Py_ssize_t output_part, input_part, top, left, row, output, input
-    cdef Py_ssize_t stride = out.tensor.stride
-    cdef const vec* gradients
-    cdef const vec* sources
-    cdef vec* corner
-    for output_part in range(gradient.columns // down):
-        for input_part in range(source.columns // across):
-            top, left = output_part * down, input_part * across
-            corner = &row_of(out.tensor, top)[left]
-            for output in range(down):
-                for input in range(across):
-                    sums[output][input] = corner[output * stride + input] if out.adds else splat(0)
-            for row in range(source.rows):
-                gradients, sources = &row_of(gradient, row)[top], &row_of(source, row)[left]
-                for output in range(down):
-                    for input in range(across):
-                        sums[output][input] += gradients[output] * sources[input]
-            for output in range(down):
-                for input in range(across):
-                    corner[output * stride + input] = sums[output][input]
+cdef inline void add_outer_products_(Patch* patch, Tensor gradient, Tensor source) noexcept nogil:
+    """[row, output], [row, input] -> a patch of [output, input]:  patch += gradient.T @ source
+
+    A small patch takes two rows at once, since each sum would wait for the one before.
+    """
+    cdef Py_ssize_t rows = 2 if patch.down * patch.across < 8 else 1, part, row, output, input
+    cdef vec[2][TILE] sources
+    cdef vec[2] factors
+    for part in range(source.rows // rows):
+        for row in range(rows):
+            for input in range(patch.across):
+                sources[row][input] = held(row_of(source, part * rows + row)[patch.left + input])
+        for output in range(patch.down):
+            for row in range(rows):
+                factors[row] = held(row_of(gradient, part * rows + row)[patch.top + output])
+            for input in range(patch.across):
+                patch.values[output * patch.across + input] += (
+                    factors[0] * sources[0][input] if rows == 1
+                    else factors[0] * sources[0][input] + factors[1] * sources[1][input])
+
+
+cdef inline void weight_backward(Tensor gradient, Tensor source, Tensor out) noexcept nogil:
+    """[row, output], [row, input] -> [output, input]:  out += gradient.T @ source, in each lane"""
+    cdef Patch patch
+    cdef Py_ssize_t output_part, input_part, i
+    patch.down, patch.across = min(gradient.tile, 4), min(source.tile, <int> TILE // 2)
+    for output_part in range(rolled(gradient.columns // patch.down)):
+        for input_part in range(rolled(source.columns // patch.across)):
+            patch.top, patch.left = output_part * patch.down, input_part * patch.across
+            for i in range(patch.down * patch.across):
+                patch.values[i] = under_patch(&patch, out, i)[0]
+            add_outer_products_(&patch, gradient, source)
+            for i in range(patch.down * patch.across):
+                under_patch(&patch, out, i)[0] = patch.values[i]
 
 
 cdef inline void sum_rows(Tensor source, Destination out) noexcept nogil:

@@ -1,7 +1,7 @@
 # Batch normalisation over all nodes of a batch, with the residual connection.
 #
-# Either direction has three stages: each block adds to two sums, the whole batch's sums give a few
-# numbers for each channel, and each block applies those. The sums are
+# Either direction has three stages: each group adds to two sums, the whole batch's sums give a few
+# numbers for each channel, and each group applies those. The sums are
 #
 #     plain = Σ value,    weighted = Σ value · (output - centre)
 #
@@ -49,51 +49,56 @@ cdef inline BatchSums finish_norm_sums(const Net* net, Width width) noexcept nog
 
 cdef inline float pivot(const Net* net, int layer, Py_ssize_t channel, Width width) noexcept nogil:
     """The forward centre: the batch's first output. About 0, the variance could cancel away."""
-    return lanes(&row_of(activations_at(net, layer, 0, width).output, 0)[channel])[0]
+    cdef Tensor output = activations_at(net, layer, net.batch.groups[0], width).output
+    return lanes(&row_of(output, 0)[channel])[0]
 
 
-# Stage 1: a block's share of the sums. Writes `norm.lane_sums`.
+# Stage 1: a group's share of the sums. Writes `norm.lane_sums`.
 
-cdef inline void add_norm_sums(const Net* net, int layer, int block, Width width) noexcept nogil:
+cdef inline void add_norm_sums(const Net* net, int layer, Group group, Width width) noexcept nogil:
     """[row, channel] -> [channel]:  (output - pivot).sum(0), (output - pivot).square().sum(0)"""
-    cdef Tensor output = activations_at(net, layer, block, width).output
+    cdef Tensor output = activations_at(net, layer, group, width).output
     cdef vec[TILE] pivots, plain, weighted
-    cdef vec centred
-    cdef Py_ssize_t part, left, row, column
+    cdef vec valid = net.batch.valid[group.first], upper, lower
+    cdef Py_ssize_t part, left, pair, column
     for part in range(width.channels // width.tile):
         left = part * width.tile
         for column in range(width.tile):
             pivots[column] = splat(pivot(net, layer, left + column, width))
             plain[column] = weighted[column] = splat(0)
-        for row in range(output.rows):
+        for pair in range(output.rows // 2):
             for column in range(width.tile):
-                centred = row_of(output, row)[left + column] - pivots[column]
-                plain[column] += centred
-                weighted[column] += centred * centred
+                upper = row_of(output, 2 * pair)[left + column] - pivots[column]
+                lower = row_of(output, 2 * pair + 1)[left + column] - pivots[column]
+                plain[column] += upper + lower
+                weighted[column] += upper * upper + lower * lower
         for column in range(width.tile):
-            plain_sums(net)[left + column] += plain[column] * net.batch.valid[block]
-            weighted_sums(net, width)[left + column] += weighted[column] * net.batch.valid[block]
+            plain_sums(net)[left + column] += plain[column] * valid
+            weighted_sums(net, width)[left + column] += weighted[column] * valid
 
 
 cdef inline void add_norm_sums_backward(
-    const Net* net, int layer, int block, Width width
+    const Net* net, int layer, Group group, Width width
 ) noexcept nogil:
     """[row, channel] -> [channel]:  gradient.sum(0), (gradient * (output - mean)).sum(0)"""
-    cdef Tensor output = activations_at(net, layer, block, width).output
-    cdef Tensor state_gradient = nodes_at(net, net.state_gradient, block, width)
+    cdef Tensor output = activations_at(net, layer, group, width).output
+    cdef Tensor state_gradient = nodes_at(net, net.state_gradient, group, width)
     cdef vec[TILE] means, plain, weighted
-    cdef vec gradient
-    cdef Py_ssize_t part, left, row, column
+    cdef vec upper, lower
+    cdef Py_ssize_t part, left, pair, column
     for part in range(width.channels // width.tile):
         left = part * width.tile
         for column in range(width.tile):
             means[column] = splat(norm_at(net, layer, width).mean[left + column])
             plain[column] = weighted[column] = splat(0)
-        for row in range(output.rows):
+        for pair in range(output.rows // 2):
             for column in range(width.tile):
-                gradient = row_of(state_gradient, row)[left + column]
-                plain[column] += gradient
-                weighted[column] += gradient * (row_of(output, row)[left + column] - means[column])
+                upper = held(row_of(state_gradient, 2 * pair)[left + column])
+                lower = held(row_of(state_gradient, 2 * pair + 1)[left + column])
+                plain[column] += upper + lower
+                weighted[column] += (
+                    upper * (row_of(output, 2 * pair)[left + column] - means[column])
+                    + lower * (row_of(output, 2 * pair + 1)[left + column] - means[column]))
         for column in range(width.tile):
             plain_sums(net)[left + column] += plain[column]
             weighted_sums(net, width)[left + column] += weighted[column]
@@ -155,12 +160,12 @@ cdef void prepare_norm_backward(
             pull * shift_gradient - feedback_gain * norm.mean[channel])
 
 
-# Stage 3: each block again.
+# Stage 3: each group again.
 
-cdef inline void normalise(const Net* net, int layer, int block, Width width) noexcept nogil:
+cdef inline void normalise(const Net* net, int layer, Group group, Width width) noexcept nogil:
     """[row, channel] -> [row, channel]:  state = state + batch_norm(output). Writes `state`."""
-    cdef Tensor output = activations_at(net, layer, block, width).output
-    cdef Tensor state = nodes_at(net, net.state, block, width)
+    cdef Tensor output = activations_at(net, layer, group, width).output
+    cdef Tensor state = nodes_at(net, net.state, group, width)
     cdef Norm norm = norm_at(net, layer, width)
     cdef vec[TILE] gains, offsets
     cdef vec update
@@ -179,17 +184,18 @@ cdef inline void normalise(const Net* net, int layer, int block, Width width) no
 
 
 cdef inline void normalise_backward(
-    const Net* net, int layer, int block, Width width
+    const Net* net, int layer, Group group, Width width
 ) noexcept nogil:
     """[row, channel] -> [row, channel]:  batch_norm(leaky_relu(x)).backward(state_gradient)
 
     Writes x's gradient to `output_gradient`.
     """
-    cdef Tensor output = activations_at(net, layer, block, width).output
-    cdef Tensor state_gradient = nodes_at(net, net.state_gradient, block, width)
-    cdef Tensor output_gradient = tensor_at(net.output_gradient, net.rows, width)
+    cdef Tensor output = activations_at(net, layer, group, width).output
+    cdef Tensor state_gradient = nodes_at(net, net.state_gradient, group, width)
+    cdef Tensor output_gradient = tensor_at(net.output_gradient, output.rows, width)
     cdef vec[TILE] gains, feedback_gains, feedback_offsets
-    cdef vec slope = splat(net.constants.slope), valid = net.batch.valid[block], value, gradient
+    cdef vec slope = splat(net.constants.slope), valid = net.batch.valid[group.first]
+    cdef vec value, gradient
     cdef Py_ssize_t part, left, row, column
     for part in range(width.channels // width.tile):
         left = part * width.tile
@@ -199,7 +205,7 @@ cdef inline void normalise_backward(
             feedback_offsets[column] = splat(net.norm.feedback_offset[left + column]) * valid
         for row in range(output.rows):
             for column in range(width.tile):
-                value = row_of(output, row)[left + column]
+                value = held(row_of(output, row)[left + column])
                 gradient = (row_of(state_gradient, row)[left + column] * gains[column]
                             + (value * feedback_gains[column] + feedback_offsets[column]))
                 row_of(output_gradient, row)[left + column] = (

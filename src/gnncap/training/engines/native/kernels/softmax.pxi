@@ -5,12 +5,8 @@
 #     scores.grad = (odds / denominators - F.one_hot(targets)) / batch size
 #
 # The peak is first the target's score, which needs no search. The division is done on the few
-# features and not on the many odds, and the one-hot part goes graph by graph. The backward pass
-# reuses the odds of the first chunks, which fit in the cache, and computes the rest again: that is
-# faster than main memory. Exponents are binary, so `peaks` are scores over log(2).
-
-cdef enum:
-    KEPT_BYTES = 4 << 20  # of odds, from the forward pass to the backward one
+# features and not on the many odds. Each pass fetches the next chunk of odds from memory while it
+# works on this one. Exponents are binary, so `peaks` are scores over log(2).
 
 cdef float LARGEST_DENOMINATOR = 1e18  # 16 of them multiply to a double
 cdef float LOG2_E = 1.44269504
@@ -20,13 +16,23 @@ cdef inline int chunks_for(int classes) noexcept nogil:
     return (classes + CHUNK - 1) // CHUNK
 
 
-cdef inline Tensor odds_at(const Net* net, Head head, int chunk) noexcept nogil:
-    """[block, the chunk's classes]. Chunks that are not kept all share one place."""
-    cdef Py_ssize_t place = min(chunk, net.softmax.kept_chunks)
+cdef inline Tensor odds_at(const Net* net, Head head, int64_t chunk) noexcept nogil:
+    """[block, the chunk's classes]"""
     cdef Tensor odds = blocks_at(
-        net, &net.softmax.odds[place * net.batch.blocks * CHUNK], Width(CHUNK, TILE))
+        net, &net.softmax.odds[chunk * net.batch.blocks * CHUNK], Width(CHUNK, TILE))
     odds.columns = min(<int> CHUNK, head.classes - chunk * CHUNK)
     return odds
+
+
+cdef inline void expect_next_chunk(
+    const Net* net, Tensor odds, Py_ssize_t piece, Py_ssize_t vectors
+) noexcept nogil:
+    """Starts fetching odds_at(chunk + 1).flatten().split(vectors)[piece], unless all is cached."""
+    cdef const char* start = <char*> &row_of(odds, odds.rows)[piece * vectors]
+    cdef size_t line
+    if net.softmax.outgrows_cache:
+        for line in range(vectors * sizeof(vec) // CACHE_LINE):
+            prefetch(&start[line * CACHE_LINE])
 
 
 cdef inline void gather_targets(
@@ -51,12 +57,10 @@ cdef inline void gather_targets(
             scores[block] += row_of(weights, block)[feature] * row_of(pooled, block)[feature]
 
 
-cdef inline void compute_odds(
-    const Net* net, Head head, int chunk, vec* denominators, Width width
-) noexcept nogil:
+cdef inline void compute_odds(const Net* net, Head head, int chunk, Width width) noexcept nogil:
     """[block, feature] -> [block, class]:  odds = (head(pooled) - peaks).exp(), for one chunk
 
-    Writes the chunk's odds, and adds their sums to `denominators`.
+    Writes the chunk's odds, and adds their sums to `softmax.denominators`.
     """
     cdef Tensor odds = odds_at(net, head, chunk)
     cdef Tensor pooled = blocks_at(net, net.softmax.binary_pooled, width)
@@ -68,6 +72,7 @@ cdef inline void compute_odds(
         biases[column] = classes.bias[column] * LOG2_E
     for part in range(odds.columns // TILE):
         for pair in range(odds.rows // 2):
+            expect_next_chunk(net, odds, part * odds.rows // 2 + pair, 2 * TILE)
             place_(&tile, odds, pair, part)
             for row in range(2):
                 for column in range(TILE):
@@ -75,7 +80,7 @@ cdef inline void compute_odds(
                         splat(biases[tile.left + column]) - net.softmax.peaks[tile.top + row])
             add_product_(&tile, pooled, weight_of(classes, width.channels))
             for row in range(2):
-                denominators[tile.top + row] += powers_of_two(
+                net.softmax.denominators[tile.top + row] += powers_of_two(
                     tile.values[row], under(&tile, odds, row))
 
 
@@ -93,7 +98,7 @@ cdef inline double cross_entropy(
     for attempt in range(2):
         clear_(net.softmax.denominators, net.batch.blocks)
         for chunk in range(chunks_for(head.classes)):
-            compute_odds(net, head, chunk, net.softmax.denominators, width)
+            compute_odds(net, head, chunk, width)
         if not overflowed(net):
             break
         find_peaks(net, head, width)
@@ -139,15 +144,15 @@ cdef inline void cross_entropy_backward(
 ) noexcept nogil:
     """[block, class]:  scores.backward((odds / denominators - F.one_hot(targets)) / batch size)
 
-    Writes `head.gradient`, and adds to `pooled_gradient`.
+    Uses up `odds`, writes `head.gradient`, and adds to `pooled_gradient`.
     """
     cdef const SoftmaxBuffers* softmax = &net.softmax
     cdef Tensor pooled = blocks_at(net, net.pooled, width)
     cdef Tensor scaled = blocks_at(net, softmax.scaled_pooled, width)
     cdef Tensor pull = blocks_at(net, softmax.pull, width)
-    cdef Tensor target_weights = blocks_at(net, softmax.target_weights, width)
     cdef float share = 1.0 / net.batch.size
-    cdef Linear target
+    cdef Tensor odds
+    cdef size_t target
     cdef Py_ssize_t block, feature, chunk, graph
     for block in range(net.batch.blocks):
         softmax.factors[block] = net.batch.valid[block] * splat(share) / softmax.denominators[block]
@@ -155,21 +160,17 @@ cdef inline void cross_entropy_backward(
             row_of(scaled, block)[feature] = row_of(pooled, block)[feature] * softmax.factors[block]
             row_of(pull, block)[feature] = splat(0)
 
+    for graph in range(net.batch.size):
+        target = targets[graph]
+        odds = odds_at(net, head, target // CHUNK)
+        of_graph(odds, graph, target % CHUNK)[0] -= lanes(softmax.denominators)[graph]
     for chunk in range(chunks_for(head.classes)):
-        if chunk >= softmax.kept_chunks:
-            compute_odds(net, head, chunk, softmax.denominators, width)  # which are spent by now
         odds_backward(net, head, chunk, width)
 
     for block in range(net.batch.blocks):
         for feature in range(width.channels):
             row_of(blocks_at(net, net.pooled_gradient, width), block)[feature] += (
-                row_of(pull, block)[feature] * softmax.factors[block]
-                - row_of(target_weights, block)[feature] * net.batch.valid[block] * splat(share))
-    for graph in range(net.batch.size):
-        target = from_class(head.gradient, targets[graph], width)
-        target.bias[0] -= share
-        for feature in range(width.channels):
-            target.weight[feature] -= share * of_graph(pooled, graph, feature)[0]
+                row_of(pull, block)[feature] * softmax.factors[block])
 
 
 cdef inline void odds_backward(const Net* net, Head head, int chunk, Width width) noexcept nogil:
@@ -179,16 +180,32 @@ cdef inline void odds_backward(const Net* net, Head head, int chunk, Width width
     cdef Tensor odds = odds_at(net, head, chunk)
     cdef Tensor scaled = blocks_at(net, net.softmax.scaled_pooled, width)
     cdef Tensor factors = blocks_at(net, net.softmax.factors, Width(1, 1))
-    cdef Tensor weight_by_lane = tensor_at(net.lane_gradient, TILE, width)
-    cdef Tensor bias_by_lane = tensor_at(net.lane_gradient, CHUNK, Width(1, 1))
     cdef Linear result = from_class(head.gradient, chunk * CHUNK, width)
-    cdef Py_ssize_t part
     linear_backward(
         from_class(head.parameters, chunk * CHUNK, width), odds,
         added_to(blocks_at(net, net.softmax.pull, width)))
-    for part in range(odds.columns // TILE):  # a tile at a time, to stay in the cache
-        weight_backward(part_of(odds, part), scaled, into(weight_by_lane))
-        sum_lanes(weight_by_lane.values, TILE * width.channels,
-                  from_class(result, part * TILE, width).weight)
-    weight_backward(odds, factors, into(bias_by_lane))
-    sum_lanes(bias_by_lane.values, odds.columns, result.bias)
+    sum_over_graphs(net, odds, scaled, result.weight)
+    sum_over_graphs(net, odds, factors, result.bias)
+
+
+cdef inline void sum_over_graphs(
+    const Net* net, Tensor odds, Tensor source, float* out
+) noexcept nogil:
+    """[block, class], [block, feature] -> [class, feature]:  out = odds.T @ source"""
+    cdef Patch patch
+    cdef vec[2] totals
+    cdef Py_ssize_t class_part, feature_part, i
+    patch.down, patch.across = min(<int> TILE, 2 * TILE // source.tile), source.tile
+    for class_part in range(odds.columns // patch.down):
+        if source.columns > 1:  # once for a chunk, so not for its biases
+            expect_next_chunk(net, odds, class_part, patch.down * odds.rows)
+        for feature_part in range(source.columns // patch.across):
+            patch.top, patch.left = class_part * patch.down, feature_part * patch.across
+            for i in range(2 * TILE):
+                patch.values[i] = splat(0)
+            add_outer_products_(&patch, odds, source)
+            for i in range(2 * TILE // LANES):
+                totals[i] = lane_totals(&patch.values[i * LANES])
+            for i in range(patch.down):
+                memcpy(&out[(patch.top + i) * source.columns + patch.left],
+                       &lanes(totals)[i * patch.across], patch.across * sizeof(float))

@@ -5,6 +5,11 @@ cdef struct Tile:
     Py_ssize_t top, left, columns  # it stands for result[top : top + 2, left : left + columns]
     vec[2][TILE] values
 
+cdef struct Patch:
+    # The same registers in another shape, for a weight's gradient.
+    Py_ssize_t top, left, down, across  # it stands for result[top:, left:][:down, :across]
+    vec[2 * TILE] values  # [down, across]
+
 
 cdef inline void place_(Tile* tile, Tensor result, Py_ssize_t pair, Py_ssize_t part) noexcept nogil:
     tile.top, tile.left, tile.columns = 2 * pair, part * result.tile, result.tile
@@ -34,3 +39,8 @@ cdef inline void store(const Tile* tile, Tensor out) noexcept nogil:
     for row in range(2):
         for column in range(tile.columns):
             under(tile, out, row)[column] = tile.values[row][column]
+
+
+cdef inline vec* under_patch(const Patch* patch, Tensor tensor, Py_ssize_t index) noexcept nogil:
+    """The place in `tensor` that patch.values[index] stands for."""
+    return &row_of(tensor, patch.top + index // patch.across)[patch.left + index % patch.across]

@@ -29,11 +29,6 @@ static inline vec where(ivec mask, vec yes, vec no) {
 }
 static inline vec where_greater(vec a, vec b, vec yes, vec no) { return where(a > b, yes, no); }
 static inline vec where_equal(ivec a, int b, vec yes) { return where(a == b, yes, splat(0)); }
-static inline ivec gather(const int* values, ivec at) {
-    ivec found;
-    for (int lane = 0; lane < LANES; lane++) found[lane] = values[at[lane]];
-    return found;
-}
 static inline vec add_pairs(vec a, vec b) { return every_other(a, b, 0) + every_other(a, b, 1); }
 
 #ifdef __x86_64__
@@ -47,6 +42,7 @@ static inline vec add_pairs(vec a, vec b) { return every_other(a, b, 0) + every_
 #define larger _mm_max_ps
 #define smaller _mm_min_ps
 #endif
+static inline vec held(vec x) { __asm__("" : "+v"(x)); return x; }
 #define float_mode _mm_getcsr
 #define set_float_mode _mm_setcsr
 #define has_avx2() (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
@@ -54,11 +50,14 @@ static inline vec add_pairs(vec a, vec b) { return every_other(a, b, 0) + every_
 #else
 static inline vec larger(vec a, vec b) { return where(a > b, a, b); }
 static inline vec smaller(vec a, vec b) { return where(a < b, a, b); }
+#define held(x) (x)
 #define float_mode() 0
 #define set_float_mode(mode) (void)(mode)
 #define has_avx2() 0
 #define has_avx512() 0
 #endif
+#define prefetch(address) __builtin_prefetch(address, 0, 2)
+static inline long rolled(long count) { if (count > 1) __asm__("" : "+r"(count)); return count; }
 #define FLUSH_DENORMALS 0x8040
 
 #if LANES == 16

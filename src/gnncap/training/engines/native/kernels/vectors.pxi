@@ -5,14 +5,15 @@ cdef extern from "vectors.h" nogil:
     ctypedef int ivec
     enum: LANES, TILE, FLUSH_DENORMALS
     vec splat(float x)  # x in every lane
+    vec held(vec x)  # x, in a register: the compiler would fetch it from memory for each use
     vec larger(vec a, vec b)  # torch.maximum(a, b)
     vec where_greater(vec a, vec b, vec yes, vec no)  # torch.where(a > b, yes, no)
     vec where_equal(ivec a, int b, vec yes)  # torch.where(a == b, yes, 0)
     vec add_pairs(vec a, vec b)  # torch.cat([a, b]).view(-1, 2).sum(1)
     void split_exponent(vec x, vec* whole, vec* fraction)  # x.round(), in some form, and the rest
     vec add_to_exponent(vec x, vec whole)  # x * 2 ** whole; past a float's range, tiny or huge
-    ivec gather(const int* values, ivec at)  # values[at]
-    void prefetch "__builtin_prefetch" (const void* address)
+    void prefetch(const void* address)  # into the second-level cache; any address will do
+    long rolled(long count)  # count, but a long loop over it is not unrolled
     unsigned float_mode()
     void set_float_mode(unsigned mode)
     bint has_avx2()
