@@ -7,11 +7,13 @@ from gnncap.tasks.task import Task
 from gnncap.tasks.universe import Universe
 
 
-def test_the_fused_head_matches_autograd():
+@pytest.mark.parametrize(("graphs", "width", "classes"), [(5, 4, 7), (128, 16, 1000)])
+def test_the_fused_head_matches_autograd(graphs, width, classes):
     torch.manual_seed(0)
-    inputs = [torch.randn(shape, requires_grad=True) for shape in [(5, 4), (7, 4), (7,)]]
-    targets = torch.randint(7, (5,))
-    ours = linear_cross_entropy(*inputs, targets, torch.empty(5, 7))
+    shapes = [(graphs, width), (classes, width), (classes,)]
+    inputs = [torch.randn(shape, requires_grad=True) for shape in shapes]
+    targets = torch.randint(classes, (graphs,))
+    ours = linear_cross_entropy(*inputs, targets)
     theirs = torch.nn.functional.cross_entropy(torch.nn.functional.linear(*inputs), targets)
     torch.testing.assert_close(ours, theirs)
     torch.testing.assert_close(*(torch.autograd.grad(3 * loss, inputs) for loss in (ours, theirs)))

@@ -47,9 +47,17 @@ class Graphs:
         """One for each node of the batch, as PyG has them."""
         return states.flatten(0, 1)
 
+    def columns(self, states: Tensor) -> Tensor:
+        """The transpose of `rows`."""
+        return self.rows(states).T
+
     def padded(self, rows: Tensor) -> Tensor:
         """The inverse of `rows`."""
         return rows.reshape(*self.x.shape[:2], -1)
+
+    def padded_columns(self, columns: Tensor) -> Tensor:
+        """The inverse of `columns`, from [1, channels, nodes of the batch]."""
+        return self.padded(columns[0].T)
 
     def to_pyg(self) -> "Batch":
         raise NotImplementedError
@@ -78,7 +86,15 @@ class DenseBatch(Graphs):
         return looped
 
     def closed_sums(self, messages: Tensor, edge: nn.Module | None = None) -> Tensor:
-        return self.looped @ messages
+        if messages.stride(1) == 1:  # they lie in columns, and so will the sums
+            return torch.bmm(messages.mT, self.looped).mT
+        return torch.bmm(self.looped, messages)
+
+    def columns(self, states: Tensor) -> Tensor:
+        return states.permute(2, 0, 1).flatten(1)
+
+    def padded_columns(self, columns: Tensor) -> Tensor:
+        return columns.view(-1, *self.side.shape).permute(1, 2, 0)
 
     def cuts(self) -> np.ndarray:
         return np.full((len(self.side), 2), self.bridges)

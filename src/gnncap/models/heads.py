@@ -15,6 +15,7 @@ class Head(Protocol):
     softmaxes: int
     id_noise: float  # how distinct the ids are at the start; see `initial`
     repeats_mistakes: bool  # whether a streamed run draws confused halves more often
+    can_sample: bool  # whether its targets are one output for each softmax, as sampling needs
 
     def outputs(self, task: Outline) -> int:
         """Of one softmax."""
@@ -25,11 +26,14 @@ class Head(Protocol):
     def classes(self, winners: np.ndarray, cut: Cut) -> np.ndarray:
         """From each softmax's best output, in the last axis."""
 
+    def winners(self, classes: np.ndarray, cut: Cut) -> np.ndarray:
+        """The inverse of `classes`, up to the order of the softmaxes."""
+
 
 class PairsHead:
     """The paper's: one score for each class. Its tasks are learnt fastest by ignoring the ids."""
 
-    softmaxes, id_noise, repeats_mistakes = 1, 0.1, False
+    softmaxes, id_noise, repeats_mistakes, can_sample = 1, 0.1, False, True
 
     def outputs(self, task: Outline) -> int:
         return task.classes
@@ -40,11 +44,14 @@ class PairsHead:
     def classes(self, winners: np.ndarray, cut: Cut) -> np.ndarray:
         return winners[..., 0]
 
+    def winners(self, classes: np.ndarray, cut: Cut) -> np.ndarray:
+        return classes[..., None]
+
 
 class HalvesHead:
     """One softmax for each half. It serves large tasks, which go beyond 1-WL and need the ids."""
 
-    softmaxes, id_noise, repeats_mistakes = 2, 5.0, True
+    softmaxes, id_noise, repeats_mistakes, can_sample = 2, 5.0, True, True
 
     def outputs(self, task: Outline) -> int:
         return task.halves
@@ -55,12 +62,15 @@ class HalvesHead:
     def classes(self, winners: np.ndarray, cut: Cut) -> np.ndarray:
         return cut.labels(winners)
 
+    def winners(self, classes: np.ndarray, cut: Cut) -> np.ndarray:
+        return cut.pairs(classes)
+
 
 class NodeHalvesHead(HalvesHead):
     """Each node names two halves, in either order. Its loss is given the label and nothing else,
     so nobody tells a node which half is its own."""
 
-    id_noise, repeats_mistakes = PairsHead.id_noise, False
+    id_noise, repeats_mistakes, can_sample = PairsHead.id_noise, False, False
 
     def targets(self, samples: Samples, cut: Cut) -> NDArray[np.int32]:
         return cut.orderings(samples.labels).reshape(len(samples), -1).astype(np.int32)

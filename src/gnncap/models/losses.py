@@ -6,6 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+LARGE_PRODUCT = 10**6  # multiply-adds
+
 
 def class_likelihoods(scores: Tensor, labels: Tensor) -> Tensor:
     """The log-probability of the label: [graphs, nodes, classes] → [graphs, nodes]."""
@@ -32,39 +34,39 @@ def consensus_loss(likelihoods: Tensor) -> Tensor:
     return (math.log(len(both_sides)) - both_sides.logsumexp(dim=0)) / 2
 
 
-def linear_cross_entropy(
-    features: Tensor, weight: Tensor, bias: Tensor, targets: Tensor, scratch: Tensor
-) -> Tensor:
-    """The cross-entropy of a linear head, computed in `scratch` [graphs, classes].
+def linear_cross_entropy(features: Tensor, weight: Tensor, bias: Tensor, targets: Tensor) -> Tensor:
+    """The cross-entropy of a linear head, computed in one array [graphs, classes].
 
-    Autograd would allocate four arrays of that size in each step, which with many classes costs
-    more than the arithmetic. The value counts no graph for more than 87, where a float32 chance
-    underflows; the gradient is exact even there.
+    Autograd would allocate four of that size in each step, which with many classes costs more than
+    the arithmetic. The value counts no graph for more than 87, where a float32 chance underflows;
+    the gradient is exact even there.
     """
-    return LinearCrossEntropy.apply(features, targets, weight, bias, scratch)
+    return LinearCrossEntropy.apply(features, weight, bias, targets)
 
 
 class LinearCrossEntropy(torch.autograd.Function):
     @staticmethod
     def forward(
-        context: Any,
-        features: Tensor,
-        targets: Tensor,
-        weight: Tensor,
-        bias: Tensor,
-        scratch: Tensor,
+        context: Any, features: Tensor, weight: Tensor, bias: Tensor, targets: Tensor
     ) -> Tensor:
         # The bias is the weight of one more feature, which saves two passes over the scores.
         extended, chosen = torch.nn.functional.pad(features, (0, 1), value=1), targets[:, None]
-        torch.mm(extended, torch.cat([weight, bias[:, None]], dim=1).T, out=scratch)
-        chances = torch.softmax(scratch, 1, out=scratch).gather(1, chosen)
-        slopes = scratch.scatter_(1, chosen, chances - 1)
-        both = extended.T @ slopes
-        context.gradients = slopes @ weight, both[:-1].T, both[-1]
-        return -chances.clamp(min=torch.finfo(chances.dtype).tiny).log().mean()
+        scores = product(extended, torch.cat([weight, bias[:, None]], dim=1))
+        chances = torch.softmax(scores, 1, out=scores).gather(1, chosen)
+        context.save_for_backward(extended, weight, scores.scatter_(1, chosen, chances - 1))
+        return -chances.clamp_(min=torch.finfo(chances.dtype).tiny).log_().mean()
 
     @staticmethod
     def backward(context: Any, outer: Tensor) -> tuple[Tensor | None, ...]:
-        share = outer / len(context.gradients[0])
-        features, weight, bias = (gradient * share for gradient in context.gradients)
-        return features, None, weight, bias, None
+        extended, weight, slopes = context.saved_tensors
+        share = outer / len(slopes)
+        both = product((extended * share).T, slopes.T)
+        return product(slopes, weight.T) * share, both[:-1].T, both[-1], None
+
+
+def product(left: Tensor, right: Tensor) -> Tensor:
+    """left @ right.T. On AMD processors oneDNN is twice as fast at it as torch's default, MKL."""
+    suits = left.is_cpu and left.dtype == torch.float32 and torch.backends.mkldnn.is_available()
+    if suits and left.numel() * len(right) > LARGE_PRODUCT:
+        return torch.ops.mkldnn._linear_pointwise(left, right, None, "none", [], "")
+    return torch.nn.functional.linear(left, right)

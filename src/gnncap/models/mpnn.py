@@ -14,6 +14,8 @@ from gnncap.models.presets import NORM_EPSILON, Preset
 from gnncap.models.traffic import Traffic
 from gnncap.theory.capacities import Architecture
 
+WIDE = 16  # channels
+
 
 class GlobalState(nn.Module):
     """A few symbols that read all nodes, and the last global state, and that all nodes read."""
@@ -81,9 +83,22 @@ class Layer(nn.Module):
         mixed = graphs.closed_sums(sent, self.edge)
         if self.narrow:
             mixed = state + self.receive(mixed)
-        # One row a node, since reshaping in every Linear costs as much as a narrow one.
-        update = graphs.padded(self.norm(self.conv["nn"](graphs.rows(mixed))))
+        update = self.update(mixed, graphs)
         return state + update if self.residual else update
+
+    def update(self, mixed: Tensor, graphs: Graphs) -> Tensor:
+        """BatchNorm(MLP(mixed)). Short rows are slow, so a narrow layer works on columns."""
+        if self.width >= WIDE:
+            return graphs.padded(self.norm(self.mlp(graphs.rows(mixed))))
+        columns = graphs.columns(mixed)
+        first, first_relu, second, second_relu = self.mlp
+        for linear, relu in ((first, first_relu), (second, second_relu)):
+            columns = relu(torch.addmm(linear.bias.unsqueeze(1), linear.weight, columns))
+        return graphs.padded_columns(self.norm(columns.unsqueeze(0)))
+
+    @property
+    def mlp(self) -> Any:
+        return self.conv["nn"]
 
 
 class MPNN(Body):
@@ -120,8 +135,9 @@ class MPNN(Body):
 
     def forward(self, graphs: DenseBatch) -> Tensor:
         shown = graphs.shown()
-        state = self.embedding(shown.x)
-        shared = state[:, 0, :0]
+        all_alike = shown.x.stride(0) == 0  # as ids are
+        state = self.embedding(shown.x[:1] if all_alike else shown.x)
+        state, shared = state.expand(len(shown.x), -1, -1), shown.x[:, 0, :0]
         depths = None if self.depth_channel is None else self.depth_channel(self.depths(graphs))
         read = []
         for i, layer in enumerate(self.layers):

@@ -27,11 +27,14 @@ def draw_block(
         samples, order = data.train, draw_order(data.train, len(steps), recipe.batch_size, rng)
     candidates = None
     if recipe.sampled:
-        wanted = samples.labels[order]
+        targets = recipe.head.targets(samples, data.universe.cut).astype(np.int64)
+        wanted = targets[order]
         if recipe.frozen_norms(steps.start):  # by now mistakes are few, and they last
-            rivals = find_rivals(engine, recipe, samples, rng)
-            order = favour_confused(order, samples, rivals, rng)
-            wanted = np.hstack([samples.labels[order], rivals[samples.labels[order]]])
+            rivals = find_rivals(engine, recipe, data.universe, samples, targets, rng)
+            if not data.streamed or not recipe.head.repeats_mistakes:
+                order = favour_confused(order, targets, rivals, rng)
+            wanted = np.hstack([targets[order], rivals[targets[order]]])
+        wanted = wanted.reshape(len(steps), -1)
         shuffled = rng.permutation(recipe.outputs)
         starts = rng.integers(recipe.outputs, size=len(steps))
         candidates = choose_candidates(wanted, shuffled, starts, recipe.scored)
@@ -44,7 +47,12 @@ def draw_order(samples: Samples, steps: int, batch: int, rng: np.random.Generato
 
 
 def find_rivals(
-    engine: Engine, recipe: Recipe, samples: Samples, rng: np.random.Generator
+    engine: Engine,
+    recipe: Recipe,
+    universe: Universe,
+    samples: Samples,
+    targets: np.ndarray,
+    rng: np.random.Generator,
 ) -> np.ndarray:
     """For each class, one that the network confuses it with on training graphs; else itself.
 
@@ -53,24 +61,28 @@ def find_rivals(
     """
     example = np.full(recipe.outputs, -1)
     picks = rng.integers(len(samples), size=min(len(samples), 4 * recipe.outputs))
-    example[samples.labels[picks]] = picks
-    probe = samples[rng.permutation(example[example >= 0])[:MOST_RIVALS]]
+    example[targets[picks, 0]] = picks
+    picks = rng.permutation(example[example >= 0])[:MOST_RIVALS]
     rivals = np.arange(recipe.outputs)
-    named = engine.predict(probe).reshape(len(probe), -1)[:, 0]  # of nodes, any one will do
-    wrong = named != probe.labels
-    rivals[named[wrong]], rivals[probe.labels[wrong]] = probe.labels[wrong], named[wrong]
+    named = engine.predict(samples[picks]).reshape(len(picks), -1)[:, 0]  # of nodes, any will do
+    named, wanted = recipe.head.winners(named, universe.cut), targets[picks]
+    differ = wanted[:, :, None] != named[:, None, :]
+    missed, false = differ.all(axis=2), differ.all(axis=1)
+    one = ((missed.sum(1) == 1) & (false.sum(1) == 1))[:, None]
+    missed, false = wanted[missed & one], named[false & one]
+    rivals[false], rivals[missed] = missed, false
     return rivals
 
 
 def favour_confused(
-    order: np.ndarray, samples: Samples, rivals: np.ndarray, rng: np.random.Generator
+    order: np.ndarray, targets: np.ndarray, rivals: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     """Once few classes have a rival, their graphs are too rare in a batch to be told apart."""
     confused = rivals != np.arange(len(rivals))
     if not 0 < confused.mean() < FEW_CONFUSED:
         return order
     swapped, favoured = rng.random(order.shape) < FAVOURED_SHARE, order.copy()
-    favoured[swapped] = rng.choice(np.flatnonzero(confused[samples.labels]), swapped.sum())
+    favoured[swapped] = rng.choice(np.flatnonzero(confused[targets].any(axis=1)), swapped.sum())
     return favoured
 
 

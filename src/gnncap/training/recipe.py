@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,11 +16,13 @@ from gnncap.spec import RunSpec
 from gnncap.tasks.universe import Outline
 from gnncap.training.engines import engine_for
 
+Value = TypeVar("Value")
+
 BETAS = (0.9, 0.99)
 ADAM_EPSILON = 1e-8
 CLIP_NORM = 1.0
 WARM_UP, DECAY = 0.03, 0.7  # shares of the steps
-SAMPLED_CLASSES = 1024  # or 8 for each graph of a large batch; of tasks with over twice as many
+SAMPLED_CLASSES = {16_384: 1024, np.inf: 2048}  # by the most classes that they serve
 HEAD_BOOST = 6.0  # a sampled head's Adagrad rate for each weight, over Adam's
 MAX_OUTPUTS = 2_000_000
 MAX_BYTES = 16 * 2**30
@@ -44,6 +47,10 @@ UNDER_BITS = {
     np.inf: Schedule(1_500, 128, 5),
 }
 FOR_AGREEMENT = Schedule(2_000, 128, 5)
+
+
+def serving(by_most_classes: dict[float, Value], classes: int) -> Value:
+    return next(value for most, value in by_most_classes.items() if classes <= most)
 
 
 @dataclass(frozen=True)
@@ -103,8 +110,7 @@ class Recipe:
             return FOR_AGREEMENT
         if model.under_bits and not model.built_in:  # they lack our start, and learn more slowly
             classes = max(classes, 2_000)
-        schedules = UNDER_BITS if model.under_bits else ORDINARY
-        schedule = next(schedule for most, schedule in schedules.items() if classes <= most)
+        schedule = serving(UNDER_BITS if model.under_bits else ORDINARY, classes)
         if any(model.bits().global_sizes):  # the nodes must also learn to decode it
             return replace(schedule, steps=schedule.steps * 3 // 2)
         return schedule
@@ -143,8 +149,8 @@ class Recipe:
     @cached_property
     def scored(self) -> int:
         """The classes that a training step scores: all, or the batch's labels and some others."""
-        may_sample = self.preset.sampled_softmax and self.head.softmaxes == 1
-        sample = max(SAMPLED_CLASSES, 8 * self.batch_size)
+        may_sample = self.preset.sampled_softmax and self.head.can_sample
+        sample = max(serving(SAMPLED_CLASSES, self.outputs), 8 * self.batch_size)
         full = self.spec.training.full_softmax or not may_sample or self.outputs <= 2 * sample
         return self.outputs if full else sample
 

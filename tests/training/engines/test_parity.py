@@ -25,6 +25,8 @@ CASES = {
     "3 bridges": ("graph10", {"width": 4, "bridges": 3}, {"batch_size": 21}),
     "a bridge at every node": ("graph8", {"width": 2, "bridges": 4}, {"batch_size": 40}),
     "sampled softmax": ("graph12", {"width": 5}, {"batch_size": 50}),
+    "sampled halves head": ("tree28", {"width": 4, "head": "halves"}, {"batch_size": 20}),
+    "groups and a ragged end": ("graph6", {"width": 2}, {"batch_size": 300}),
     "scores past the cache": ("tree22", {"width": 4}, {"batch_size": 45, "full_softmax": True}),
     "all layers, width 1": ("graph8", ALL | {"width": 1}, {"batch_size": 37}),
     "all layers, width 3": ("graph10", ALL | {"width": 3}, {"batch_size": 21}),
@@ -100,11 +102,11 @@ def native_gradients(native, step):
     gradient = native.kernel.gradient.copy()
     if step.candidates is not None:
         (candidates,), width = step.candidates, native.kernel.features
-        packed = native.kernel.gradient[native.kernel.body_size :][: len(candidates) * (width + 1)]
-        ((weight, bias),) = native.heads(gradient)
-        weight[:], bias[:] = 0, 0
-        weight[candidates] = packed[: -len(candidates)].reshape(-1, width)
-        bias[candidates] = packed[-len(candidates) :]
+        for weight, bias in native.heads(gradient):
+            packed = weight.ravel()[: len(candidates) * (width + 1)].copy()
+            weight[:], bias[:] = 0, 0
+            weight[candidates] = packed[: -len(candidates)].reshape(-1, width)
+            bias[candidates] = packed[-len(candidates) :]
     return native.named(gradient)
 
 

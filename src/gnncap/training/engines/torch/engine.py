@@ -32,7 +32,7 @@ from gnncap.tasks.universe import Samples, Universe
 from gnncap.training.engines.interface import Block
 from gnncap.training.engines.torch.cuda import Replay, require_usable
 from gnncap.training.engines.torch.objective import Objective
-from gnncap.training.engines.torch.optimiser import Optimiser, SampledHead
+from gnncap.training.engines.torch.optimiser import Optimiser, SampledHeads
 from gnncap.training.recipe import Recipe
 
 EVALUATION_BATCH = 512
@@ -66,9 +66,8 @@ class TorchEngine:
         self.rate = torch.zeros((), dtype=torch.float32, device=self.device)
         self.loss = torch.zeros((), device=self.device)
         self.objective = Objective(recipe, self.device)
-        self.sampled = None
-        if recipe.sampled:
-            self.sampled = SampledHead(self.network.heads[0], recipe)
+        self.heads: list[list[Tensor]] = [[*head.parameters()] for head in self.network.heads]
+        self.sampled = SampledHeads(self.heads, recipe) if recipe.sampled else None
         self.replays: dict[bool, Callable[[], None]] = {}
 
     def seeded(self, *key: int) -> AbstractContextManager[None]:
@@ -170,16 +169,16 @@ class TorchEngine:
     def step(self) -> None:
         self.optimiser.zero_grad()
         features = self.network.features(self.graphs())
-        targets = self.targets
-        heads: list[list[Any]] = [[head.weight, head.bias] for head in self.network.heads]
+        targets, heads = self.targets, self.heads
         if self.sampled:
-            heads[0], targets = self.sampled.gather(targets)
+            heads, targets = self.sampled.gather(targets)
         shown, loss = self.objective(features, heads, targets)
         self.loss += shown.detach()
-        (loss + self.network.body.penalty(self.objective.progress)).backward()
+        penalty = self.network.body.penalty(self.objective.progress)
+        (loss + penalty if isinstance(penalty, Tensor) else loss).backward()
         self.optimiser.step()
         if self.sampled:
-            self.sampled.step(heads[0][0], heads[0][1], self.rate)
+            self.sampled.step(heads, self.rate)
 
     def calibrate(self, samples: Samples, order: NDArray[np.int32]) -> None:
         momenta = {norm: norm.momentum for norm in self.norms()}

@@ -1,7 +1,5 @@
 """Which loss a head and a readout get."""
 
-from functools import cached_property
-
 import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy, linear
@@ -23,10 +21,6 @@ class Objective:
         self.recipe = recipe
         self.progress = torch.zeros((), device=device)  # the share of the steps that is done
 
-    @cached_property
-    def scratch(self) -> Tensor:
-        return self.progress.new_zeros(self.recipe.batch_size, self.recipe.scored)
-
     def __call__(
         self, features: Tensor, heads: list[list[Tensor]], targets: Tensor
     ) -> tuple[Tensor, Tensor]:
@@ -38,7 +32,7 @@ class Objective:
             scores = [linear(features, *head) for head in heads] or [features]
             return self.of_nodes(scores, targets)
         losses = [
-            linear_cross_entropy(features, weight, bias, own, self.scratch)
+            linear_cross_entropy(features, weight, bias, own)
             for (weight, bias), own in zip(heads, targets.T, strict=False)
         ] or [cross_entropy(features, targets[:, 0])]
         loss = sum(losses[1:], losses[0])

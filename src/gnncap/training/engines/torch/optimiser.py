@@ -3,7 +3,7 @@
 from itertools import chain
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from gnncap.training.recipe import ADAM_EPSILON, BETAS, CLIP_NORM, Recipe
 
@@ -58,28 +58,29 @@ class Optimiser:
         return {"steps": self.steps} | {str(index): it for index, it in enumerate(moments)}
 
 
-class SampledHead:
-    """Scores only some rows of a linear head, and moves only those."""
+class SampledHeads:
+    """Scores and moves only some rows of linear heads, each a weight and a bias."""
 
-    def __init__(self, head: nn.Module, recipe: Recipe) -> None:
-        self.weight, self.bias = (each.detach() for each in head.parameters())
+    def __init__(self, heads: list[list[Tensor]], recipe: Recipe) -> None:
+        self.heads = [[each.detach() for each in head] for head in heads]
         self.boost, self.decay = recipe.head_boost, recipe.spec.training.weight_decay
-        self.energy = torch.zeros_like(self.bias)
-        self.places = torch.arange(recipe.scored, device=self.bias.device)
+        self.energy = heads[0][0].new_zeros(len(heads), recipe.outputs)
+        self.places = torch.arange(recipe.scored, device=self.energy.device)
         self.candidates = torch.zeros_like(self.places)
-        self.slots = torch.zeros_like(self.bias, dtype=torch.long)
+        self.slots = self.places.new_zeros(recipe.outputs)
 
-    def gather(self, labels: Tensor) -> tuple[list[Tensor], Tensor]:
-        """The candidates' weights and biases, and each label's place among them."""
-        rows = [whole[self.candidates].requires_grad_() for whole in (self.weight, self.bias)]
-        return rows, self.slots.scatter_(0, self.candidates, self.places)[labels]
+    def gather(self, targets: Tensor) -> tuple[list[list[Tensor]], Tensor]:
+        """The candidates' rows of each head, and each target's place among them."""
+        rows = [[whole[self.candidates].requires_grad_() for whole in head] for head in self.heads]
+        return rows, self.slots.scatter_(0, self.candidates, self.places)[targets]
 
     @torch.no_grad()
-    def step(self, weight: Tensor, bias: Tensor, rate: Tensor) -> None:
-        assert weight.grad is not None and bias.grad is not None
-        for whole in (self.weight, self.bias) if self.decay else ():
-            whole.mul_(1 - rate * self.decay)
-        self.energy.index_add_(0, self.candidates, weight.grad.square().sum(1) + bias.grad.square())
-        rates = rate * self.boost / (self.energy[self.candidates].sqrt() + ADAM_EPSILON)
-        self.weight.index_add_(0, self.candidates, weight.grad * rates[:, None], alpha=-1)
-        self.bias.index_add_(0, self.candidates, bias.grad * rates, alpha=-1)
+    def step(self, gathered: list[list[Tensor]], rate: Tensor) -> None:
+        for head, (weight, bias), energy in zip(self.heads, gathered, self.energy, strict=True):
+            assert weight.grad is not None and bias.grad is not None
+            for whole in head if self.decay else ():
+                whole.mul_(1 - rate * self.decay)
+            energy.index_add_(0, self.candidates, weight.grad.square().sum(1) + bias.grad.square())
+            rates = rate * self.boost / (energy[self.candidates].sqrt() + ADAM_EPSILON)
+            head[0].index_add_(0, self.candidates, weight.grad * rates[:, None], alpha=-1)
+            head[1].index_add_(0, self.candidates, bias.grad * rates, alpha=-1)

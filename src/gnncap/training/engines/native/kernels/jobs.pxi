@@ -37,15 +37,15 @@ cdef inline void train_heads_(TrainingHeads* job, const Net* net, Width width) n
     clear_(net.pooled_gradient, net.batch.blocks * width.channels)
     for softmax in range(net.softmaxes):
         if job.sampled:
-            gather_candidates(net, job.candidates, width)
-            head = sampled_head(net, job.candidates, width)
+            gather_candidates(net, softmax, job.candidates, width)
+            head = sampled_head(net, softmax, job.candidates, width)
         else:
             head = head_at(net, softmax, width)
         loss += cross_entropy(net, head, targets_at(net, softmax), width)
         cross_entropy_backward(net, head, targets_at(net, softmax), width)
-    if job.sampled:
-        adagrad(net, job.step, job.candidates, width)
-    else:
+        if job.sampled:
+            adagrad(net, softmax, job.step, job.candidates, width)
+    if not job.sampled:
         adam(net, job.step, Span(net.body_size, net.size), gradient_factor=1)
     job.loss = loss / net.batch.size
 

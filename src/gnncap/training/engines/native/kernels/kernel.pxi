@@ -132,7 +132,7 @@ cdef class Kernel:
         net.softmax.scaled_pooled = self.vectors(blocks * net.features)
         net.softmax.binary_pooled = self.vectors(blocks * net.features)
         net.softmax.pull = self.vectors(blocks * net.features)
-        self.energy = self.zeros(net.classes)
+        self.energy = self.zeros(net.softmaxes * net.classes)
         net.sampled.energy = <float*> address(self.energy)
         net.sampled.head = self.floats(linear_size(chunks * CHUNK, net.features))
         net.sampled.slots = self.integers(net.classes)

@@ -88,7 +88,7 @@ cdef struct SoftmaxBuffers:
 cdef struct SampledBuffers:
     float* head  # a Linear with only the candidates' weights and biases
     int* slots  # [class]: its place among the candidates
-    float* energy  # [class]: Adagrad's sum of squared gradients
+    float* energy  # [softmax, class]: Adagrad's sum of squared gradients
 
 cdef struct Net:
     int depth, half, rows, channels, features, softmaxes, classes

@@ -43,20 +43,20 @@ cdef void adam(const Net* net, Step step, Span span, float gradient_factor) noex
 
 
 cdef inline void adagrad(
-    const Net* net, Step step, Candidates candidates, Width width
+    const Net* net, int softmax, Step step, Candidates candidates, Width width
 ) noexcept nogil:
     """[slot, feature]:  energy += grad.square().sum(1); head -= rate * grad / energy.sqrt()
 
     On the candidates' rows only, a bias counting as part of its row. Writes `parameters` and
     `sampled.energy`.
     """
-    cdef Linear whole = head_at(net, 0, width).parameters, parameters, gradient
-    cdef Linear gradients = sampled_head(net, candidates, width).gradient
+    cdef Linear whole = head_at(net, softmax, width).parameters, parameters, gradient
+    cdef Linear gradients = sampled_head(net, softmax, candidates, width).gradient
     cdef float squared_norm, rate, boosted_rate = step.rate * net.constants.head_boost
-    cdef float* energy = net.sampled.energy
+    cdef float* energy = energy_at(net, softmax)
     cdef int64_t slot, candidate, channel
     for slot in range(candidates.count):
-        expect_candidate(net, candidates, slot, width)
+        expect_candidate(net, softmax, candidates, slot, width)
         candidate = candidates.classes[slot]
         parameters = from_class(whole, candidate, width)
         gradient = from_class(gradients, slot, width)

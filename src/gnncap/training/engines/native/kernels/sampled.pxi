@@ -6,38 +6,45 @@ cdef struct Candidates:
     int count
 
 
-cdef inline Head sampled_head(const Net* net, Candidates candidates, Width width) noexcept nogil:
+cdef inline Head sampled_head(
+    const Net* net, int softmax, Candidates candidates, Width width
+) noexcept nogil:
     """Its gradient borrows the start of the whole head's."""
+    cdef float* gradient = head_at(net, softmax, width).gradient.weight
     return Head(
         parameters=linear_at(net.sampled.head, candidates.count, width.channels),
-        gradient=linear_at(&net.gradient[net.body_size], candidates.count, width.channels),
+        gradient=linear_at(gradient, candidates.count, width.channels),
         classes=candidates.count)
 
 
+cdef inline float* energy_at(const Net* net, int softmax) noexcept nogil:
+    return &net.sampled.energy[softmax * net.classes]
+
+
 cdef inline void expect_candidate(
-    const Net* net, Candidates candidates, int64_t slot, Width width
+    const Net* net, int softmax, Candidates candidates, int64_t slot, Width width
 ) noexcept nogil:
     """Starts fetching from memory what a loop over the slots will need a little later."""
     cdef int64_t candidate = candidates.classes[min(slot + 16, candidates.count - 1)]
-    cdef Linear row = from_class(head_at(net, 0, width).parameters, candidate, width)
+    cdef Linear row = from_class(head_at(net, softmax, width).parameters, candidate, width)
     prefetch(row.weight)
     prefetch(row.bias)
-    prefetch(&net.sampled.energy[candidate])
+    prefetch(&energy_at(net, softmax)[candidate])
 
 
 cdef inline void gather_candidates(
-    const Net* net, Candidates candidates, Width width
+    const Net* net, int softmax, Candidates candidates, Width width
 ) noexcept nogil:
     """[class, feature] -> [slot, feature]:  weight[candidates], bias[candidates]
 
-    Writes `sampled.head`, and turns `batch.targets` from classes into slots.
+    Writes `sampled.head`, and turns the targets from classes into slots.
     """
-    cdef Linear whole = head_at(net, 0, width).parameters, source, copy
-    cdef Linear gathered = sampled_head(net, candidates, width).parameters
-    cdef int* targets = targets_at(net, 0)
+    cdef Linear whole = head_at(net, softmax, width).parameters, source, copy
+    cdef Linear gathered = sampled_head(net, softmax, candidates, width).parameters
+    cdef int* targets = targets_at(net, softmax)
     cdef int64_t slot, graph
     for slot in range(candidates.count):
-        expect_candidate(net, candidates, slot, width)
+        expect_candidate(net, softmax, candidates, slot, width)
         source = from_class(whole, candidates.classes[slot], width)
         copy = from_class(gathered, slot, width)
         net.sampled.slots[candidates.classes[slot]] = slot
