@@ -1,5 +1,7 @@
 """The `gnncap` command: `parser` reads the arguments, and `commands` does the work."""
 
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -9,6 +11,8 @@ from contextlib import redirect_stderr, redirect_stdout, suppress
 from typing import Any, TextIO
 
 from gnncap._support.errors import InputError, one_line_errors
+
+YOUNG_OBJECTS = 50_000  # more than a quick command's imports make
 
 
 class Messages:
@@ -57,7 +61,10 @@ def chosen_command(arguments: list[str]) -> tuple[Any, dict[str, Any]]:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:  # as a program, which would spend a tenth of a short run collecting
+        arguments = sys.argv[1:]
+        gc.set_threshold(YOUNG_OBJECTS)
+        atexit.register(gc.freeze)
     with one_line_errors():
         if arguments[:1] == ["workflow"]:
             from gnncap.cli.workflow import run_workflow

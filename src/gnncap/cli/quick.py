@@ -3,17 +3,19 @@
 from dataclasses import replace
 from typing import Literal
 
+import numpy as np
+
 from gnncap.cli.arguments import FILE, JSON, Commands, own
 from gnncap.cli.audit import audit
 from gnncap.cli.output import CHUNK, Output
-from gnncap.graphs.enumeration import enumerate_graphs
+from gnncap.graphs.enumeration import compact_forms
 from gnncap.graphs.graph6 import format_graphs
 
 
 def enumerate_classes(family: str, nodes: int, rooted: bool = False) -> Output:
-    graphs = enumerate_graphs(family, nodes, rooted)
+    graphs = compact_forms(family, nodes, rooted)
     for start in range(0, len(graphs), CHUNK):
-        yield format_graphs(graphs[start : start + CHUNK])
+        yield format_graphs(graphs[start : start + CHUNK].astype(np.uint64))
 
 
 COMMANDS: Commands = {

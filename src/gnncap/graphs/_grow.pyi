@@ -3,7 +3,7 @@ from numpy.typing import NDArray
 
 from gnncap.graphs import Rows
 
-def add_node(parents: Rows, leaves_only: bool) -> Rows:
+def add_node(parents: Rows, leaves_only: bool) -> NDArray[np.uint32]:
     """From all connected graphs (or trees) of one size, the canonical forms of the next size."""
 
 def rooted_everywhere(graphs: Rows, roots: int = 0) -> Rows:

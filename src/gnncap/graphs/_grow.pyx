@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from cython cimport view
 from libc.stdint cimport uint32_t, uint64_t
+from libc.stdlib cimport free
 
 from gnncap.graphs._bits cimport WORD, component, first, lowest, only, size, swap_nodes
 from gnncap.graphs._nauty cimport label
@@ -11,20 +13,38 @@ from gnncap.graphs._table cimport Table
 from gnncap._support.errors import require
 
 
-cdef int keep(Table classes, const uint64_t* graph, int nodes, int roots) except -1:
-    cdef uint64_t[WORD] form
-    cdef uint32_t[WORD] short_form
-    cdef int node
-    if nodes > 32:
-        raise ValueError("a row must fit 32 bits")
-    label(graph, nodes, roots, form)
-    for node in range(nodes):
-        short_form[node] = form[node]
-    return classes.add(short_form, nodes)
+cdef class Classes:
+    """Distinct canonical forms, in the order of their first graphs."""
 
+    cdef Table table
+    cdef int nodes, roots
+    cdef bint waiting  # a form waits for the next, while its place in the table is fetched
+    cdef uint32_t[32] form
 
-cdef contents(Table classes, int nodes):
-    return np.array(<uint32_t[:classes.count, :nodes]> classes.words, np.uint64)
+    def __init__(self, int nodes, int roots):
+        if nodes > 32:
+            raise ValueError("a row must fit 32 bits")
+        self.table, self.nodes, self.roots = Table(), nodes, roots
+
+    cdef int keep(self, const uint64_t* graph) except -1:
+        cdef uint64_t[WORD] form
+        cdef int node
+        label(graph, self.nodes, self.roots, form)
+        if self.waiting:
+            self.table.add(self.form, self.nodes)
+        for node in range(self.nodes):
+            self.form[node] = form[node]
+        self.table.expect(self.form, self.nodes)
+        self.waiting = True
+        return 0
+
+    cdef contents(self):
+        """The forms in 32 bits. They take the table's memory with them."""
+        if self.waiting:
+            self.table.add(self.form, self.nodes)
+        cdef view.array forms = <uint32_t[:self.table.count, :self.nodes]> self.table.words
+        forms.callback_free_data, self.table.words = free, NULL
+        return np.asarray(forms)
 
 
 cdef inline int rank(const uint64_t* graph, const int* degrees, int node) noexcept:
@@ -88,7 +108,7 @@ def add_node(const uint64_t[:, ::1] parents, bint leaves_only):
     cdef bint repeats
     cdef int[WORD] parent_degrees, degrees
     cdef uint64_t subset
-    cdef Table classes = Table()
+    cdef Classes classes = Classes(last + 1, 0)
     cdef Py_ssize_t g
     for g in range(parents.shape[0]):
         for node in range(last):
@@ -107,29 +127,29 @@ def add_node(const uint64_t[:, ::1] parents, bint leaves_only):
                         degrees[node] = parent_degrees[node] + linked
                     child[last], degrees[last] = subset, links
                     if last_is_least(child, degrees, last):
-                        keep(classes, child, last + 1, 0)
+                        classes.keep(child)
                 subset = next_of_same_size(subset)
-    return contents(classes, last + 1)
+    return classes.contents()
 
 
 def rooted_everywhere(const uint64_t[:, ::1] graphs, int roots=0):
     require(0 <= roots < graphs.shape[1], "roots must be nodes, with one to spare")
     cdef int nodes = graphs.shape[1], root
     cdef uint64_t[WORD] moved
-    cdef Table classes = Table()
+    cdef Classes classes = Classes(nodes, roots + 1)
     cdef Py_ssize_t g
     for g in range(graphs.shape[0]):
         for root in range(roots, nodes):
             swap_nodes(&graphs[g, 0], nodes, roots, root, moved)
-            keep(classes, moved, nodes, roots + 1)
-    return contents(classes, nodes)
+            classes.keep(moved)
+    return classes.contents().astype(np.uint64)
 
 
 def rooted_at(const uint64_t[:, ::1] graphs, const Py_ssize_t[::1] roots):
     cdef uint64_t[WORD] moved
-    cdef Table classes = Table()
+    cdef Classes classes = Classes(graphs.shape[1], 1)
     cdef Py_ssize_t g
     for g in range(graphs.shape[0]):
         swap_nodes(&graphs[g, 0], graphs.shape[1], 0, roots[g], moved)
-        keep(classes, moved, graphs.shape[1], 1)
-    return contents(classes, graphs.shape[1])
+        classes.keep(moved)
+    return classes.contents().astype(np.uint64)

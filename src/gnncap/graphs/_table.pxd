@@ -9,6 +9,7 @@ cdef class Table:
     cdef int owner
     cdef int64_t count, slot_count, word_capacity
 
+    cdef void expect(self, const void* key, int64_t length) noexcept
     cdef int add(self, const void* key, int64_t length) except -1
     cdef int grow(self) except -1
 

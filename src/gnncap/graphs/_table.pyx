@@ -3,6 +3,9 @@
 from libc.stdlib cimport calloc, free, realloc
 from libc.string cimport memcmp, memcpy
 
+cdef extern from *:
+    void prefetch "__builtin_prefetch" (const void* address)
+
 
 cdef inline uint64_t mixed(uint64_t state, uint64_t word) noexcept:
     return ((state << 23 | state >> 41) ^ word) * 0x9E3779B97F4A7C15ULL
@@ -33,6 +36,10 @@ cdef class Table:
         free(self.starts)
         free(self.owners)
         free(self.words)
+
+    cdef void expect(self, const void* key, int64_t length) noexcept:
+        """Start fetching from memory what `add` will need."""
+        prefetch(&self.slots[hash_words(key, length) & (self.slot_count - 1)])
 
     cdef int add(self, const void* key, int64_t length) except -1:
         """The number of a key of `length` words; a new key gets the next one."""
