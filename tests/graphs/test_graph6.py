@@ -7,7 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gnncap._support.errors import InputError
-from gnncap.graphs.graph6 import format_graphs, parse_graphs, read_graphs
+from gnncap.graphs.graph6 import GraphFile, format_graphs, read_graphs
+
+
+def parse_graphs(text, name="text"):
+    return GraphFile(text, name).unpacked()
 
 
 def contents(listed):

@@ -10,12 +10,15 @@ from hypothesis import strategies as st
 
 import gnncap
 from gnncap.graphs.gluing import pair_class
+from gnncap.spec import RunSpec
+from gnncap.tasks.universe import Outline
 from gnncap.training import loop
 from gnncap.training._candidates import choose_candidates
 from gnncap.training.blocks import draw_block
 from gnncap.training.experiment import make_engine, prepare, train_run
 from gnncap.training.folder import Folder
 from gnncap.training.identity import Identity
+from gnncap.training.recipe import Recipe
 
 SMALL = {
     "depth": 2,
@@ -188,6 +191,35 @@ def test_late_steps_score_each_labels_rival():
         rivals = data.train.labels[block.order] ^ 1
         shares.append(np.mean(list(map(np.isin, rivals, block.candidates))))
     assert shares[0] < 0.4 < 0.9 < shares[1]
+
+
+def test_late_steps_score_both_halves_and_their_rivals():
+    class Confused:
+        def predict(self, samples):
+            return pair_class(np.column_stack([samples.pairs[:, 0] & ~1, samples.pairs[:, 1]]))
+
+    recipe, data = prepared("tree28", head="halves", steps=1000)
+    block = draw_block(Confused(), recipe, data, range(800, 900), np.random.default_rng(0))
+    halves = block.samples.pairs[block.order].reshape(len(block.order), -1)
+    assert block.candidates.shape[1] < recipe.outputs / 3
+    assert np.all(list(map(np.isin, halves, block.candidates)))
+    assert np.mean(list(map(np.isin, halves ^ 1, block.candidates))) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("task", "settings", "scored"),
+    [
+        ("tree18", {}, 1128),
+        ("tree20", {}, 1024),
+        ("tree22", {}, 2048),
+        ("tree26", {"head": "halves"}, 1301),
+        ("tree28", {"head": "halves"}, 1024),
+        ("tree28", {"head": "halves", "readout": "node"}, 3159),
+    ],
+)
+def test_how_many_outputs_a_step_scores(task, settings, scored):
+    spec = RunSpec.of(task=task, **settings)
+    assert Recipe(spec, Outline.of(spec.task)).scored == scored
 
 
 @pytest.mark.parametrize(("confused", "expected"), [(0, 0), (100, 0.26), (3000, 0.47)])

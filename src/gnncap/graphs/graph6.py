@@ -53,10 +53,6 @@ def read_graphs(path: str | PathLike[str]) -> GraphList:
     return open_file(path).unpacked()
 
 
-def parse_graphs(text: bytes, name: str = "text") -> GraphList:
-    return GraphFile(text, name).unpacked()
-
-
 def open_file(path: str | PathLike[str]) -> GraphFile:
     return GraphFile(*read_bytes(path))
 

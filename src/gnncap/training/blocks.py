@@ -31,8 +31,7 @@ def draw_block(
         wanted = targets[order]
         if recipe.frozen_norms(steps.start):  # by now mistakes are few, and they last
             rivals = find_rivals(engine, recipe, data.universe, samples, targets, rng)
-            if not data.streamed or not recipe.head.repeats_mistakes:
-                order = favour_confused(order, targets, rivals, rng)
+            order = favour_confused(order, targets, rivals, rng)
             wanted = np.hstack([targets[order], rivals[targets[order]]])
         wanted = wanted.reshape(len(steps), -1)
         shuffled = rng.permutation(recipe.outputs)
@@ -46,6 +45,12 @@ def draw_order(samples: Samples, steps: int, batch: int, rng: np.random.Generato
     return rng.integers(len(samples), size=(steps, batch), dtype=np.int32)
 
 
+def mistakes(wanted: np.ndarray, named: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """In each row, which of `wanted` were not named, and which of `named` were not wanted."""
+    differ = wanted[:, :, None] != named[:, None, :]
+    return differ.all(axis=2), differ.all(axis=1)
+
+
 def find_rivals(
     engine: Engine,
     recipe: Recipe,
@@ -54,9 +59,9 @@ def find_rivals(
     targets: np.ndarray,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """For each class, one that the network confuses it with on training graphs; else itself.
+    """For each output of the head, one that the network confuses it with on training graphs; else itself.
 
-    Uniform negatives seldom include that class. Both of a pair become each other's rival, since
+    Uniform negatives seldom include that one. Both of a pair become each other's rival, since
     pushing from one side only flips the mistake.
     """
     example = np.full(recipe.outputs, -1)
@@ -66,8 +71,7 @@ def find_rivals(
     rivals = np.arange(recipe.outputs)
     named = engine.predict(samples[picks]).reshape(len(picks), -1)[:, 0]  # of nodes, any will do
     named, wanted = recipe.head.winners(named, universe.cut), targets[picks]
-    differ = wanted[:, :, None] != named[:, None, :]
-    missed, false = differ.all(axis=2), differ.all(axis=1)
+    missed, false = mistakes(wanted, named)
     one = ((missed.sum(1) == 1) & (false.sum(1) == 1))[:, None]
     missed, false = wanted[missed & one], named[false & one]
     rivals[false], rivals[missed] = missed, false
@@ -95,8 +99,8 @@ def repeat_mistakes(
     """
     probe = universe.sample(int(PROBED_SHARE * len(samples)) + 1, rng)
     named = universe.cut.pairs(engine.predict(probe))
-    differ = probe.pairs[:, :, None] != named[:, None, :]
-    confused = np.append(probe.pairs[differ.all(axis=2)], named[differ.all(axis=1)])
+    missed, false = mistakes(probe.pairs, named)
+    confused = np.append(probe.pairs[missed], named[false])
     share = min(REPEATS * len(confused) / samples.pairs.size, MOST_REPEATED)
     swapped = rng.random(samples.pairs.shape) < share
     samples.pairs[swapped] = rng.choice(confused, swapped.sum())
