@@ -29,7 +29,8 @@ def draw_block(
     if recipe.sampled:
         targets = recipe.head.targets(samples, data.universe.cut).astype(np.int64)
         wanted = targets[order]
-        if recipe.frozen_norms(steps.start):  # by now mistakes are few, and they last
+        late = recipe.frozen_norms(steps.start)  # by now mistakes are few, and they last
+        if late or (recipe.head.repeats_mistakes and steps.start):
             rivals = find_rivals(engine, recipe, data.universe, samples, targets, rng)
             order = favour_confused(order, targets, rivals, rng)
             wanted = np.hstack([targets[order], rivals[targets[order]]])
@@ -59,7 +60,7 @@ def find_rivals(
     targets: np.ndarray,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """For each output of the head, one that the network confuses it with on training graphs; else itself.
+    """For each output, one that the network confuses it with on training graphs; else itself.
 
     Uniform negatives seldom include that one. Both of a pair become each other's rival, since
     pushing from one side only flips the mistake.
