@@ -65,7 +65,7 @@ def main() -> None:
             flops = 12 * nodes * width**2 + 4 * arcs * width
             rows.append((f"GIN layer, {task}", width, flops / ((deep - shallow) / 6)))
         body = seconds_a_graph("tree22", depth=1, width=width, head="halves")
-        for name, scored, full in (("Sampled", 1_024, False), ("Full", 27_730, True)):
+        for name, scored, full in (("Sampled", 2_048, False), ("Full", 27_730, True)):
             head = seconds_a_graph("tree22", depth=1, width=width, full_softmax=full) - body
             flops = 6 * (scored - 2 * 235) * width
             rows.append((f"{name} softmax with its optimiser, tree22", width, flops / head))
