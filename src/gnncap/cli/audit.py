@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import gnncap
+from gnncap._support.words import counted
 from gnncap.cli.output import CHUNK, Output, table
 
 if TYPE_CHECKING:
@@ -55,10 +56,6 @@ def json_pieces(findings: dict[str, Any]) -> Output:
             yield (f", {numbers}" if start else f', "{name}": [{numbers}').encode()
         yield b"]"
     yield "}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
 
 
 def percent(share: float) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import gnncap
+from gnncap._support.words import counted
 from gnncap.cli.output import Output, table
 from gnncap.theory.capacities import Architecture
 
@@ -71,10 +72,6 @@ def report(result: "Bottleneck") -> Iterator[str]:
     unless = ", though the global state joins all" if any(sizes.global_sizes) else ""
     same_sides = f"\n{SAME_SIDES}" if result.transformed else ""
     yield LEGEND.format(edges=counted(len(sizes.widths), "edge"), unless=unless) + same_sides
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def described(sizes: Architecture) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from gnncap._support.words import counted
 from gnncap.training.record import Result
 
 SCORED = {
@@ -37,11 +38,11 @@ def lines(run: Result) -> Iterator[tuple[str, str]]:
             )
         yield "Ceiling", ceiling(run)
     if run.bits_per_symbol == 1 and run.cut_bits is not None:
-        yield "Capacity", f"each half can hear {run.cut_bits} bits of the other"
+        yield "Capacity", f"each half can hear {counted(run.cut_bits, 'bit')} of the other"
     else:
-        unit = "bits" if run.bits_per_symbol == 1 else "floats"
+        unit = "bit" if run.bits_per_symbol == 1 else "float"
         kind = "" if run.capacity_kind == "derived" else f" ({run.capacity_kind})"
-        yield "Capacity", f"{run.capacity:,g} {unit} can cross between the halves{kind}"
+        yield "Capacity", f"{counted(run.capacity, unit)} can cross between the halves{kind}"
     if run.certified_bits is not None:
         yield "Certified", f"this accuracy proves that {run.certified_bits:.2f} bits reached a half"
     if run.leak_source:

@@ -12,6 +12,7 @@ from matplotlib.lines import Line2D
 
 from gnncap._support.errors import require
 from gnncap._support.files import atomic, writing
+from gnncap._support.words import counted
 from gnncap.analysis.bottleneck.inputs import Graph
 from gnncap.analysis.bottleneck.layout import layout, parted
 from gnncap.analysis.bottleneck.results import Measures
@@ -106,7 +107,7 @@ def moved(measures: Measures) -> str:
 
 
 def caption(measures: Measures) -> str:
-    edges = f"{measures.cut_edges:,} edge{'s' * (measures.cut_edges != 1)}"
+    edges = counted(measures.cut_edges, "edge")
     return (
         f"cut of {edges} ({'exact' if measures.exact else 'best found'}), "
         f"Lemma 2.1: {measures.one_way:,}, unrolled: {measures.unrolled:,}"

@@ -5,6 +5,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator, PercentFormatter
 
+from gnncap._support.words import counted
 from gnncap.report.ceiling.tables import bits_for_99, budgets, consensus_table
 from gnncap.report.style import (
     BLUE,
@@ -137,9 +138,7 @@ def consensus(runs: pd.DataFrame) -> Figure:
     if table.by_hand.notna().any():
         label = "Protocol built by hand"
         axes.hlines(table.by_hand, place - 0.42, place + 0.42, "black", lw=2, label=label)
-    names = [
-        f"{it.task}\n{it.cut_bits:g} bit{'s' * (it.cut_bits != 1)}" for it in table.itertuples()
-    ]
+    names = [f"{it.task}\n{counted(it.cut_bits, 'bit')}" for it in table.itertuples()]
     axes.set_xticks(place, names)
     axes.set(ylabel="All nodes right (consensus),\nas a share of its ceiling", ylim=(0, 1.04))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
