@@ -107,7 +107,7 @@ def moved(measures: Measures) -> str:
 
 
 def caption(measures: Measures) -> str:
-    edges = counted(measures.cut_edges, "edge")
+    edges = counted(measures.cut_edges or 0, "edge")
     return (
         f"cut of {edges} ({'exact' if measures.exact else 'best found'}), "
         f"Lemma 2.1: {measures.one_way:,}, unrolled: {measures.unrolled:,}"
