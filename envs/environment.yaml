@@ -7,6 +7,7 @@ dependencies:
   - pynauty=2.8.8.1 # conda-forge's build runs on any processor
   - pip
   - pip:
+      - cloudpickle==3.1.3
       - filelock==4.7.0
       - matplotlib==3.11.2
       - networkx==3.6.1

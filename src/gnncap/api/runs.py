@@ -15,7 +15,8 @@ from gnncap.api.job import Job, folder_path
 from gnncap.models.code.given import GivenModel, GivenTransform, Model
 from gnncap.spec import KEYWORDS, ModelSpec
 from gnncap.tasks.keywords import Location
-from gnncap.training.experiment import conclude, make_engine, prepare, train_run
+from gnncap.training.conclusion import conclude
+from gnncap.training.experiment import make_engine, prepare, train_run
 from gnncap.training.loop import History
 from gnncap.training.record import Record
 from gnncap.training.run import Run

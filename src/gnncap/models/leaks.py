@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from gnncap.models.batch import BatchBuilder, DenseBatch
 from gnncap.models.body import Body, Crossing
 from gnncap.models.seeding import seeded
+from gnncap.models.traffic import Traffic
 from gnncap.spec import ModelSpec
 from gnncap.tasks.universe import Samples, Universe
 
@@ -22,6 +23,15 @@ LEAK, NO_LEAK, NOT_CHECKED = "leak found", "no leak found", "not checked"
 class Probe(NamedTuple):
     verdict: str | None = None
     source: str | None = None  # of a leak
+
+
+def probed_traffic(
+    body: Body, model: ModelSpec, universe: Universe, builder: BatchBuilder, samples: Samples
+) -> Traffic:
+    """What can cross the cut, with the probe's verdict on users' code."""
+    found = probe(body, model, universe, builder, samples) if model.user_code else Probe()
+    traffic = body.traffic(builder.from_samples(samples), found.verdict == LEAK)
+    return replace(traffic, leak_probe=found.verdict, leak_source=found.source)
 
 
 def probe(

@@ -1,20 +1,16 @@
 """From a spec and its data to a record: choose the engine, fit, evaluate, store."""
 
-import platform
-import sys
 from collections.abc import Callable
-from dataclasses import asdict, replace
-from typing import Any
+from dataclasses import replace
 
-import gnncap
 from gnncap.models.code.files import tracing, tracing_further
 from gnncap.models.code.given import Objects
 from gnncap.spec import RunSpec
-from gnncap.tasks.dataset import MAX_EVALUATED, Dataset
+from gnncap.tasks.dataset import Dataset
 from gnncap.tasks.universe import Outline, Universe
+from gnncap.training.conclusion import conclude
 from gnncap.training.engines.interface import Engine
-from gnncap.training.engines.native.engine import VARIANTS, NativeEngine
-from gnncap.training.evaluation import evaluate
+from gnncap.training.engines.native.engine import NativeEngine
 from gnncap.training.folder import Folder, log
 from gnncap.training.loop import History, fit
 from gnncap.training.recipe import Recipe
@@ -72,41 +68,3 @@ def stored_size(engine: Engine, recipe: Recipe, universe: Universe) -> int:
     arrays = [*engine.weights().values(), *universe.stored()[1].values()]
     curve = 100 * recipe.steps * max(recipe.batch_size, 128) // 200_000
     return sum(array.nbytes + 512 for array in arrays) + curve + 2**15
-
-
-def conclude(engine: Engine, recipe: Recipe, data: Dataset, history: History) -> Record:
-    spec, model = recipe.spec, recipe.spec.model
-    traffic = engine.traffic(data.test[:MAX_EVALUATED])
-    columns: dict[str, Any] = asdict(traffic)
-    if history.status != "diverged":
-        columns |= evaluate(engine, spec, data, traffic.cut_bits)
-    shared = ("readout", "depth", "width", "head", "anonymous", "bridge", "bridge_bits")
-    settings = ("steps", "batch_size", "learning_rate", "scored")
-    return Record(
-        **columns,
-        **{name: getattr(model, name) for name in shared},
-        task=spec.task.label,
-        gluing=spec.task.gluing,
-        bridges=spec.task.bridges,
-        model=model.name,
-        variant=model.variant,
-        seed=spec.seed,
-        parameters=engine.parameter_count(),
-        graphs_seen=history.steps * recipe.batch_size,
-        train_seconds=history.train_seconds,
-        status=history.status,
-        engine=recipe.engine,
-        spec=spec,
-        recipe={name: getattr(recipe, name) for name in settings},
-        versions=versions(recipe.engine),
-        curve=history.curve,
-        universe=data.universe,
-        weights=engine.weights(),
-    )
-
-
-def versions(engine: str) -> dict[str, str]:
-    found = {"gnncap": gnncap.__version__, "python": platform.python_version()}
-    libraries = ["numpy", "pynauty"] + ["torch", "torch_geometric"] * (engine == "torch")
-    found |= {name: str(sys.modules[name].__version__) for name in libraries if name in sys.modules}
-    return found | ({"kernels": VARIANTS[-1]} if engine == "native" else {})

@@ -33,6 +33,11 @@ def require_usable(index: int | None = None) -> None:
     require(not cause, f"device is cuda, but torch {torch.__version__} cannot use it: {cause}")
 
 
+def usable_device() -> torch.device:
+    require_usable()
+    return torch.device("cuda")
+
+
 def usable_gpus() -> list[int]:
     usable = [index for index in range(torch.cuda.device_count()) if not flaw(index)]
     if not usable:
@@ -65,6 +70,12 @@ def place_on_gpu() -> Iterator[None]:
         torch.cuda.device(places[place][1]),
     ):
         yield
+
+
+@contextmanager
+def replayed(step: Callable[[], None]) -> Iterator[Callable[[], None]]:
+    """For one block of steps."""
+    yield Replay(step)
 
 
 class Replay:

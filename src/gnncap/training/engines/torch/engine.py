@@ -4,8 +4,8 @@ Data stays on the device, and a step reads only fixed tensors and never waits fo
 built-in network's step can be replayed as a CUDA graph.
 """
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any
@@ -22,7 +22,7 @@ from gnncap.models.channel import apart
 from gnncap.models.code.given import Objects
 from gnncap.models.code.transform import load_transform
 from gnncap.models.inputs import Inputs
-from gnncap.models.leaks import LEAK, PROBED_GRAPHS, Probe, probe
+from gnncap.models.leaks import PROBED_GRAPHS, probed_traffic
 from gnncap.models.network import Network, build
 from gnncap.models.seeding import seeded
 from gnncap.models.soundness import require_sound
@@ -30,7 +30,7 @@ from gnncap.models.traffic import Traffic
 from gnncap.models.user import UserModule, clone
 from gnncap.tasks.universe import Samples, Universe
 from gnncap.training.engines.interface import Block
-from gnncap.training.engines.torch.cuda import Replay, require_usable
+from gnncap.training.engines.torch import cuda
 from gnncap.training.engines.torch.objective import Objective
 from gnncap.training.engines.torch.optimiser import Optimiser, SampledHeads
 from gnncap.training.recipe import Recipe
@@ -43,10 +43,8 @@ EVALUATION_SCORES = 2**24  # the most class scores held at once
 class TorchEngine:
     def __init__(self, recipe: Recipe, universe: Universe, objects: Objects = Objects()) -> None:
         self.recipe, self.model, self.universe = recipe, recipe.spec.model, universe
-        self.device = torch.device(recipe.spec.training.device)
-        self.on_gpu = self.device.type == "cuda"
-        if self.on_gpu:
-            require_usable()
+        self.on_gpu = recipe.on_gpu
+        self.device = cuda.usable_device() if self.on_gpu else torch.device("cpu")
         self.glue = BatchBuilder(universe, self.model.anonymous, self.model.bridge, self.device)
         self.on_device = lru_cache(maxsize=1)(self.upload)
         trial = universe.sample(PROBED_GRAPHS, np.random.default_rng(0))
@@ -68,7 +66,6 @@ class TorchEngine:
         self.objective = Objective(recipe, self.device)
         self.heads: list[list[Tensor]] = [[*head.parameters()] for head in self.network.heads]
         self.sampled = SampledHeads(self.heads, recipe) if recipe.sampled else None
-        self.replays: dict[bool, Callable[[], None]] = {}
 
     def seeded(self, *key: int) -> AbstractContextManager[None]:
         """For dropout, random transforms and the like."""
@@ -150,14 +147,13 @@ class TorchEngine:
         return [module for module in self.network.modules() if isinstance(module, nn.BatchNorm1d)]
 
     def train(self, block: Block) -> float:
-        step: Callable[[], None] = self.step
-        if self.on_gpu and not self.model.user_code:  # that gets edge lists of varying length
-            step = self.replays.setdefault(block.frozen_norms, Replay(self.step))
+        fixed = self.on_gpu and not self.model.user_code  # that gets edge lists of varying length
+        stepping = cuda.replayed(self.step) if fixed else nullcontext(self.step)
         rates = torch.from_numpy(block.rates).to(self.device)
         if block.candidates is not None:
             candidates = torch.from_numpy(block.candidates).to(self.device)
         self.loss.zero_()
-        with self.mode(True, not block.frozen_norms, block.steps_before):
+        with self.mode(True, not block.frozen_norms, block.steps_before), stepping as step:
             for index, _ in enumerate(self.batches(block.samples, block.order)):
                 self.rate.copy_(rates[index])
                 self.objective.progress.fill_((block.steps_before + index) / self.recipe.steps)
@@ -211,12 +207,8 @@ class TorchEngine:
         return self.recipe.head.classes(best, self.universe.cut)
 
     def traffic(self, samples: Samples) -> Traffic:
-        body, found = self.network.body, Probe()
         with self.mode(False, False):
-            if self.model.user_code:
-                found = probe(body, self.model, self.universe, self.glue, samples)
-            traffic = body.traffic(self.glue.from_samples(samples), found.verdict == LEAK)
-        return replace(traffic, leak_probe=found.verdict, leak_source=found.source)
+            return probed_traffic(self.network.body, self.model, self.universe, self.glue, samples)
 
     def parameter_count(self) -> int:
         return sum(parameter.numel() for parameter in self.network.parameters())
