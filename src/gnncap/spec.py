@@ -294,6 +294,16 @@ class RunSpec:
         return f"{self.task.label}-{settings_key(self.task, self.sampling)}"
 
     @property
+    def title(self) -> str:
+        """For messages."""
+        return f"model {self.model.name} {self.circumstances}"
+
+    @property
+    def circumstances(self) -> str:
+        size = f"depth {self.model.depth}, width {self.model.width}"
+        return f"on {self.task.label}, {size}, seed {self.seed}"
+
+    @property
     def name(self) -> str:
         """A relative path that is readable, and differs whenever any setting does."""
         model = re.sub(r"\W", "_", self.model.name, flags=re.ASCII)[:100]

@@ -1,9 +1,14 @@
 import multiprocessing
+import os
+import subprocess
+import sys
 import time
+from itertools import count
 
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 import torch_geometric.transforms as T
 from user_models import Small
 
@@ -67,7 +72,7 @@ def test_out_keeps_every_run_and_trains_only_what_is_new(tmp_path):
     def compare(flaw, seeds):
         models = {"a": factory(None), "b": factory(flaw)}
         return gnncap.compare(
-            "graph6", models, seeds=seeds, learning_rate=0.01, out=tmp_path, **QUICK
+            "graph6", models, seeds=seeds, learning_rate=0.01, out=tmp_path, cores=1, **QUICK
         )
 
     first, before = compare("graph_norm", [0]), records(tmp_path)
@@ -79,23 +84,128 @@ def test_out_keeps_every_run_and_trains_only_what_is_new(tmp_path):
 
 
 def test_a_list_valued_setting_takes_a_list_of_lists():
-    settings = QUICK | {"seeds": [0], "learning_rate": 0.01}
+    settings = QUICK | {"seeds": [0], "learning_rate": 0.01, "cores": 1}
     one = gnncap.compare("graph8", {"ours": "gin"}, message_bits=[0, 1], **settings)
     two = gnncap.compare("graph8", {"ours": "gin"}, message_bits=[[0, 1], [1, 1]], **settings)
     assert (one.ceiling.tolist(), two.ceiling.tolist()) == ([2 / 6], [2 / 6, 4 / 6])
     assert two.message_bits.tolist() == [(0, 1), (1, 1)]
 
 
-def test_an_error_in_one_run_ends_all_workers():
-    def late(width, **sizes):
-        if multiprocessing.parent_process():
-            time.sleep(600 * (width == 2))
-            raise ZeroDivisionError("of the model's own")
-        return Small(width=width, **sizes)
+ONE = QUICK | {"seeds": [0], "learning_rate": 0.01}
 
-    settings = QUICK | {"width": [2, 3], "seeds": [0], "learning_rate": 0.01, "cores": 2}
-    with pytest.raises(ZeroDivisionError, match="of the model's own"):
-        gnncap.compare("graph6", {"late": late}, **settings)
+
+def scores(table):
+    return table[["test_accuracy", "validation_accuracy"]].values.tolist()
+
+
+def acting(act):
+    def build(**sizes):
+        module = Small(**sizes)
+        module.convs[0].register_forward_hook(lambda layer, inputs, output: act(output))
+        return module
+
+    return build
+
+
+def test_two_objects_never_share_a_run_and_a_renamed_label_keeps_its_own(tmp_path):
+    models = {"a": acting(torch.tanh), "b": acting(torch.sigmoid), "c": acting(torch.tanh)}
+    models["d"] = models["a"]
+    table, before = (
+        gnncap.compare("graph8", models, out=tmp_path, cores=1, **ONE),
+        records(tmp_path),
+    )
+    assert len(before) == 3
+    assert scores(table) == scores(gnncap.compare("graph8", models, cores=1, **ONE))
+    assert scores(table)[0] != scores(table)[1]
+    renamed = gnncap.compare("graph8", {"z": models["b"]}, out=tmp_path, cores=1, **ONE)
+    assert scores(renamed) == scores(table)[1:2] and records(tmp_path) == before
+
+
+SCRIPT = """
+import threading, gnncap, torch
+from torch_geometric.nn import MessagePassing, global_add_pool
+
+torch.ones(1, requires_grad=True).sum().backward()
+torch.manual_seed(0)
+ENCODER, LOCK = torch.nn.Linear(8, 4), threading.Lock()
+
+class Conv(MessagePassing):
+    def forward(self, x, edge_index):
+        return self.propagate(edge_index, x=x)
+    def message(self, x_j):
+        return torch.erf(x_j)
+
+class Net(torch.nn.Module):
+    def __init__(self, in_channels, out_channels, depth, width):
+        super().__init__()
+        self.encoder, self.conv, self.head = ENCODER, Conv(), torch.nn.Linear(4, out_channels)
+    def forward(self, batch):
+        states = self.conv(self.encoder(batch.x), batch.edge_index)
+        return self.head(global_add_pool(states, batch.batch))
+
+def locking(**sizes):
+    with LOCK:
+        return Net(**sizes)
+
+def patched(**sizes):
+    net = Net(**sizes)
+    net.head.bias.data += getattr(torch, "patch", 0) * torch.arange(len(net.head.bias))
+    return net
+
+torch.patch = 0.1
+models = {"shared": Net, "locking": locking, "patched": patched}
+for cores, seeds in [(1, [0, 1]), (2, [1, 0])]:
+    table = gnncap.compare(
+        "graph8", models, seeds=seeds, cores=cores, learning_rate=0.03, steps=10, depth=1, width=4,
+        min_graphs=400, progress=False,
+    )
+    print(table.test_accuracy.round(9).tolist(), table.validation_accuracy.round(9).tolist())
+"""
+
+
+def test_no_result_depends_on_the_cores_or_the_order_in_a_script_with_no_guard(tmp_path):
+    (tmp_path / "script.py").write_text(SCRIPT)
+    printed = subprocess.check_output([sys.executable, "script.py"], cwd=tmp_path, text=True)
+    one, two = printed.splitlines()
+    assert one == two
+
+
+@pytest.mark.parametrize(("cores", "daemon"), [(1, False), (2, True)])
+def test_one_core_or_a_pools_worker_needs_no_child(cores, daemon, monkeypatch):
+    monkeypatch.setattr(multiprocessing.current_process(), "daemon", daemon)
+    monkeypatch.setattr("gnncap.api.trials.in_processes", None)
+    assert len(gnncap.compare("graph6", {"own": Small}, cores=cores, **ONE)) == 1
+
+
+def failing(failure, parent):
+    """It fails late in training, and only with the seed 4. With others it never ends."""
+
+    def build(**sizes):
+        module, seed, calls = Small(**sizes), torch.initial_seed(), count()
+
+        def hook(*_):
+            if module.training and next(calls) > 5:
+                time.sleep(600 * (seed != 4 and os.getpid() != parent))
+                failure()
+
+        module.register_forward_hook(hook)
+        return module
+
+    return build
+
+
+@pytest.mark.parametrize(
+    ("failure", "cores", "cause"),
+    [
+        (lambda: os.kill(os.getpid(), 9), 2, r"its process died with SIGKILL"),
+        (lambda: sys.exit(0), 2, r"it called sys\.exit\(0\)"),
+        (lambda: 1 / 0, 1, r"ZeroDivisionError: division by zero \(test_compare\.py, line \d+\)"),
+    ],
+)
+def test_a_failure_names_the_model_the_seed_and_the_cause(failure, cores, cause):
+    models, settings = {"late": failing(failure, os.getpid())}, ONE | {"seeds": [4, 5]}
+    with pytest.raises(gnncap.InputError, match=f"^model late on graph6, .*seed 4, .*: {cause}"):
+        gnncap.compare("graph6", models, cores=cores, **settings)
     assert not multiprocessing.active_children()
 
 

@@ -275,13 +275,13 @@ def test_a_stored_run_knows_its_transform(tmp_path):
     graph, walks = nx.barbell_graph(3, 0), T.AddRandomWalkPE
     run = gnncap.train("graph6", PNA, transform=walks(3), out=tmp_path, **QUICK)
     assert gnncap.train("graph6", PNA, transform=walks(3), out=tmp_path, **QUICK).curve == run.curve
-    with pytest.raises(gnncap.InputError, match="another transform"):
+    with pytest.raises(gnncap.InputError, match="behaved differently"):
         gnncap.train("graph6", PNA, transform=walks(4), out=tmp_path, **QUICK)
     loaded = gnncap.load_run(tmp_path, PNA)
     assert loaded.predict(graph, transform=walks(3)).outcome == run.predict(graph).outcome
     with pytest.raises(gnncap.InputError, match="pass it again, as transform"):
         loaded.predict(graph)
-    with pytest.raises(gnncap.InputError, match="another transform"):
+    with pytest.raises(gnncap.InputError, match="behaved differently"):
         loaded.predict(graph, transform=walks(3, attr_name="other"))
     again = gnncap.evaluate("graph6", run.module, transform=walks(3), **QUICK)
     assert again.test_accuracy == run.test_accuracy

@@ -13,8 +13,8 @@ from user_models import Small
 import gnncap
 from gnncap import InputError
 from gnncap.training import experiment, loop
+from gnncap.training.candidate import Candidate
 from gnncap.training.folder import Folder
-from gnncap.training.identity import Identity
 
 SMALL = {"depth": 2, "width": 4, "steps": 40, "early_stop": False, "min_graphs": 600}
 SHAPES = [nx.path_graph(4), nx.star_graph(3), nx.cycle_graph(4)]
@@ -56,7 +56,7 @@ def test_a_run_is_stored_whole_and_reused(tmp_path, no_training):
         assert (loaded.as_dict(), loaded.spec, loaded.curve) == (run.as_dict(), run.spec, run.curve)
         assert same_weights(run, loaded)
     assert contents(tmp_path) == stored
-    assert json.loads(stored["record.json"])["format_version"] == 2
+    assert json.loads(stored["record.json"])["format_version"] == 3
     assert_refused(tmp_path, "holds a run with other settings", "graph8", seed=1)
 
 
@@ -113,14 +113,14 @@ def test_a_users_own_file_is_kept(tmp_path, name):
 
 def test_a_second_writer_is_turned_away(tmp_path):
     recipe, _ = prepared("graph8", **SMALL)
-    with Folder(tmp_path, Identity.of(recipe), recipe.spec.model).claimed():
+    with Folder(tmp_path, Candidate(recipe)).claimed():
         assert_refused(tmp_path, "being written by another run", "graph8")
 
 
 def test_a_module_that_was_trained_further_is_another_run(tmp_path):
     module = Small(6, 3, depth=2, width=4)
     gnncap.train("graph6", module, out=tmp_path, **SMALL)
-    assert_refused(tmp_path, "other first weights", "graph6", module)
+    assert_refused(tmp_path, "behaved differently", "graph6", module)
 
 
 @contextmanager

@@ -15,9 +15,9 @@ from gnncap.tasks.universe import Outline
 from gnncap.training import loop
 from gnncap.training._candidates import choose_candidates
 from gnncap.training.blocks import draw_block
+from gnncap.training.candidate import Candidate
 from gnncap.training.experiment import make_engine, prepare, train_run
 from gnncap.training.folder import Folder
-from gnncap.training.identity import Identity
 from gnncap.training.recipe import Recipe
 
 SMALL = {
@@ -95,7 +95,7 @@ def test_a_resumed_run_equals_an_unbroken_one(tmp_path, monkeypatch, task, model
     monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
     monkeypatch.setattr(loop, "CALIBRATION_GRAPHS", 128)
     recipe, data = prepared(task, model, **SMALL | settings)
-    folder = Folder(tmp_path, Identity.of(recipe), recipe.spec.model)
+    folder = Folder(tmp_path, Candidate(recipe))
 
     def interrupt(history):
         if history.steps > stop:

@@ -1,6 +1,7 @@
 """Each change reruns its stage and what follows, and nothing else."""
 
 import os
+import re
 import runpy
 import shutil
 
@@ -11,6 +12,13 @@ from helpers import graph6
 from project import ROOT, Project
 
 TABLE = "results/tables/thresholds.csv"
+MINE = """
+import yaml
+from layers import Small
+
+def build(**sizes):
+    return Small(**sizes, **yaml.safe_load(open("hp.yaml")))
+"""
 
 
 @pytest.fixture(scope="module")
@@ -62,6 +70,7 @@ def test_a_dropped_task_leaves_the_tables_and_comes_back_untrained(project):
         ("training/loop.py", {"runs": 2, "tables": 2}),
         ("tasks/dataset.py", {"data": 2, "runs": 2, "tables": 3, "figures": 2}),
         ("graphs/enumeration.py", {"halves": 2, "data": 2, "runs": 2, "tables": 3, "figures": 2}),
+        ("workflow/stages/train.py", {"runs": 2, "tables": 2}),
         ("models/mpnn.py", {}),
         ("theory/theorems.py", {"tables": 2}),
     ],
@@ -112,14 +121,27 @@ def test_an_edited_kernel_never_runs_stale(project):
 
 def test_an_edited_model_reruns_only_its_own_jobs(project):
     shutil.copy(ROOT / "tests/user_models.py", project.folder / "layers.py")
-    (project.folder / "mine.py").write_text("from layers import Small\n")
-    arguments = (TABLE, "--config", "tasks=[graph6]", "models=[gin, 'mine:Small']")
+    (project.folder / "mine.py").write_text(MINE)
+    (project.folder / "hp.yaml").write_text("flaw: null")
+    arguments = (TABLE, "--config", "tasks=[graph6]", "models=[gin, 'mine:build']")
     assert project.remade(*arguments) == {"runs": 1, "tables": 3}
     project.append("layers.py", "# A remark.\n")
     assert project.remade(*arguments) == {}
-    project.append("layers.py")
+
+    (project.folder / "hp.yaml").write_text("flaw: graph_norm")
+    project.environment["PYTHONDONTWRITEBYTECODE"] = ""
+    before = project.files()
+    assert "behaved differently (1 run to train again)" in project.call(*arguments, "--dry-run")
+    assert project.files() == before and not (project.folder / "__pycache__").exists()
     assert project.remade(*arguments) == {"runs": 1, "tables": 2}
-    assert pd.read_csv(project.folder / TABLE).model.tolist() == ["gin", "mine:Small"]
+    assert pd.read_csv(project.folder / TABLE).model.tolist() == ["gin", "mine:build"]
+
+    project.append("layers.py", "raise SystemExit('no licence')\n")
+    (record,) = project.results.glob("runs/graph6/mine*/record.json")
+    output = project.call(*arguments, fails=True)
+    assert re.search(r"model mine:build on graph6, .*seed 0: it called sys.exit..no lic", output)
+    (log,) = project.results.glob("logs/train/graph6/mine*")
+    assert "no licence" in log.read_text() and record.exists()
 
 
 def test_a_replaced_file_of_halves_is_read_again(project):

@@ -14,7 +14,7 @@ import numpy as np
 
 from gnncap._support.errors import InputError, require
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 Arrays = dict[str, np.ndarray]
 
 

@@ -1,69 +1,74 @@
-"""Independent pieces of work on all cores."""
+"""Independent pieces of work on all cores, in processes that share nothing of this one's past."""
 
-import multiprocessing
 import os
+import re
 import signal
 import sys
 import threading
+import time
 import warnings
-from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from collections.abc import Callable, Generator, Mapping
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any, TypeVar
 
-from tqdm import tqdm
+from gnncap._support.errors import InputError
 
-Item = TypeVar("Item")
+Name = TypeVar("Name")
 Result = TypeVar("Result")
-INHERITED: dict[str, Any] = {}  # in a worker
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 def in_processes(
-    work: Callable[[Item], Result], items: Sequence[Item], cores: int | None, progress: bool
-) -> list[Result]:
-    """`work` on each item, on one thread each. With 0 `cores` it stays in this process.
+    work: Callable[[Any], Result], items: Mapping[Name, Any], cores: int, **environment: str
+) -> Generator[tuple[Name, Result], None, None]:
+    """`work` on each item, as they finish. An error, or closing this, ends all workers at once.
 
-    The workers are forked, so they run the very objects that the caller holds, even those of a
-    notebook, and need no imports. An error or an interrupt ends all of them at once.
+    Each worker is a pool of its own, so that the death of one names the item that it had.
     """
-    shown = {"total": len(items), "unit": "run", "disable": not progress, "smoothing": 0}
-    if not (sys.stderr.isatty() or "ipykernel" in sys.modules):  # a log needs few lines
-        shown |= {"mininterval": 30, "maxinterval": 60}
-    if cores == 0 or not items:
-        return [work(item) for item in tqdm(items, **shown | {"disable": not (progress and items)})]
-    workers, others = min(cores or usable_cores(), len(items)), multiprocessing.active_children()
-    fork = multiprocessing.get_context("fork")
-    with ProcessPoolExecutor(workers, fork, start_worker, (work, items)) as pool:
-        try:
-            with warnings.catch_warnings():  # idle thread pools, which no worker uses
-                warnings.filterwarnings("ignore", ".*multi-threaded", DeprecationWarning)
-                futures = [pool.submit(run_item, index) for index in range(len(items))]
-            for future in tqdm(as_completed(futures), **shown):
-                future.result()
-        except BaseException:
-            for worker in set(multiprocessing.active_children()) - set(others):
-                worker.kill()
-            raise
-    return [future.result() for future in futures]
+    from loky import BrokenProcessPool, ProcessPoolExecutor
+
+    start = {"initializer": start_worker, "initargs": (os.getpid(),)}
+    count, waiting = min(cores, len(items)), iter(items)
+    pools = [ProcessPoolExecutor(1, env=ONE_THREAD | environment, **start) for _ in range(count)]
+    running: dict[Future[Result], tuple[Name, Any]] = {}
+
+    def employ(pool: Any) -> None:
+        for name in waiting:
+            running[pool.submit(work, items[name])] = name, pool
+            return
+
+    try:
+        for pool in pools:
+            employ(pool)
+        while running:
+            with warnings.catch_warnings():  # loky renews a worker that has grown, and says so
+                warnings.filterwarnings("ignore", module="loky")
+                done = wait(running, return_when=FIRST_COMPLETED).done
+            for future in done:
+                name, pool = running.pop(future)
+                if isinstance(error := future.exception(), BrokenProcessPool):
+                    code = re.search(r"exit codes.*\{(.*)\}", str(error))
+                    cause = f"died with {code[1]}" if code else "failed"
+                    raise InputError(f"{name}: its process {cause}") from error
+                result = future.result()
+                employ(pool)
+                yield name, result
+    finally:
+        for pool in pools:
+            pool.shutdown(kill_workers=True)
 
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def start_worker(work: Callable[[Any], Any], items: Sequence[Any]) -> None:
+def start_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=end_with_parent, daemon=True).start()
-    INHERITED.update(work=work, items=items)
-    if "torch" in sys.modules:
-        sys.modules["torch"].set_num_threads(1)
+    threading.Thread(target=end_with, args=[parent], daemon=True).start()
 
 
-def end_with_parent() -> None:
+def end_with(parent: int) -> None:
     """Even with one that was killed, as a notebook's kernel is."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
-
-
-def run_item(index: int) -> Any:
-    return INHERITED["work"](INHERITED["items"][index])
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)

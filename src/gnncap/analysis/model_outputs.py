@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.overrides import TorchFunctionMode
 from torch_geometric.data import Batch
 
 from gnncap._support.errors import InputError, require
@@ -22,6 +21,7 @@ from gnncap.graphs.graph_list import GraphList, Graphs, parts
 from gnncap.models.code.given import GivenModel, Model
 from gnncap.models.code.lookup import IN_MEMORY, load_factory
 from gnncap.models.inputs import Inputs
+from gnncap.models.precision import InDoublePrecision
 from gnncap.models.seeding import seeded
 from gnncap.models.user import UserModule, clone, parameters_of
 from gnncap.spec import CODE_NAME, KEYWORDS
@@ -29,8 +29,6 @@ from gnncap.spec import CODE_NAME, KEYWORDS
 BUILT_IN = {"gin": RandomGIN}
 BATCH = 2**14  # roughly its nodes and edges
 SAMPLE = 200
-SINGLE = (torch.float32, torch.float16, torch.bfloat16)
-CASTS = (Tensor.float, Tensor.half, Tensor.bfloat16)
 
 
 class Probe:
@@ -117,21 +115,6 @@ class Probe:
         if len(rows) == graphs:
             return rows
         return rows.new_zeros(graphs, rows.shape[1]).index_add_(0, batch.batch, rows)
-
-
-class InDoublePrecision(TorchFunctionMode):
-    """Also for a model that makes its own float32 tensors, or calls `.float()`."""
-
-    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        keywords = {name: widened(value) for name, value in (kwargs or {}).items()}
-        func = Tensor.double if func in CASTS else func
-        return widened(func(*map(widened, args), **keywords))
-
-
-def widened(value: Any) -> Any:
-    if isinstance(value, Tensor):
-        return value.double() if value.dtype in SINGLE else value
-    return torch.float64 if isinstance(value, torch.dtype) and value in SINGLE else value
 
 
 def find_model(name: str) -> Callable[..., Any]:

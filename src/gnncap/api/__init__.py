@@ -1,1 +1,1 @@
-"""What `import gnncap` gives for training: single `runs`, and a `comparison` of many."""
+"""What `import gnncap` gives for training: single `runs`, and a `comparison` of `trials`."""

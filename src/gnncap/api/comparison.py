@@ -1,44 +1,33 @@
 """Labelled models on tasks, over a grid of settings and seeds."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import lru_cache
-from itertools import count, product
+from dataclasses import replace
+from itertools import product
 from os import PathLike
-from pathlib import Path
 from types import GenericAlias
 from typing import Any, get_origin
 
 import numpy as np
 import pandas as pd
 
-from gnncap._support.errors import blaming, require
-from gnncap._support.processes import in_processes
+from gnncap._support.errors import answering_for, require
 from gnncap._support.settings import check, members, typed
-from gnncap._support.sources import digest
 from gnncap.api.job import Job, folder_path
+from gnncap.api.trials import Trial, assign_folders, results
 from gnncap.models.code.given import Model
+from gnncap.models.code.packed import UserCode
 from gnncap.report.comparison.table import comparison_table
-from gnncap.spec import KEYWORDS, RunSpec
-from gnncap.tasks.dataset import Dataset, Sampling
+from gnncap.spec import KEYWORDS
 from gnncap.tasks.keywords import Location
 from gnncap.tasks.task import Task
+from gnncap.tasks.universe import Universe
+from gnncap.training.candidate import Candidate
 from gnncap.training.comparison import RATES, at_rates
-from gnncap.training.experiment import make_engine, prepare, train_run
-from gnncap.training.folder import Folder
+from gnncap.training.experiment import make_engine, universe_of
 from gnncap.training.recipe import Recipe
-from gnncap.training.record import RECORD, load_result
 
 Entry = Model | Mapping[str, Any]
 MAX_RUNS = 100_000
-
-
-@dataclass(frozen=True)
-class Trial:
-    job: Job
-    recipe: Recipe
-    columns: dict[str, Any]  # that tell its row from the others
-    folder: Folder | None
 
 
 @typed
@@ -71,15 +60,22 @@ def compare(
     require(isinstance(seeds, Iterable), f"seeds must be a list, such as range(3), got {seeds!r}")
     seeds = listed("seeds", seeds, "seed")
     root = None if out is None else folder_path("out", out)
-    planning = Planning(root)
+    planning = Planning()
     names = [tasks] if isinstance(tasks, str | PathLike) else list(tasks)
     require(names, "tasks is empty")
     shared = settings | {"learning_rate": learning_rate}
     for task, (label, entry) in product(names, models.items()):
-        with blaming(f"model {check('a label', label, str)}"):
+        with answering_for(f"model {check('a label', label, str)}"):
             own = dict(entry) if isinstance(entry, Mapping) else {"model": entry}
             planning.add(task, label, shared | own, seeds)
-    rows = results(planning, cores, progress)
+    trials = list(planning.trials.values())
+    if root is not None:
+        assign_folders(trials, root)
+    done = results(trials, cores, progress)
+    rows = [
+        done[trial] | trial.candidate.recipe.spec.values(planning.axes) | columns
+        for trial, columns in planning.rows
+    ]
     return comparison_table(pd.DataFrame(rows), planning.axes)
 
 
@@ -107,12 +103,12 @@ def is_axis(keyword: str, value: Any) -> bool:
 class Planning:
     """Lists the trials. Whatever is wrong with one shows here, before any is trained."""
 
-    def __init__(self, root: Path | None) -> None:
-        self.root = root
-        self.trials: list[Trial] = []
+    def __init__(self) -> None:
+        self.trials: dict[Any, Trial] = {}  # by the settings and the very objects
+        self.rows: list[tuple[Trial, dict[str, Any]]] = []  # with the columns that tell them apart
         self.axes: list[str] = []
         self.tasks: dict[str, str] = {}
-        self.data = lru_cache(maxsize=4)(draw)
+        self.universes: dict[Task, Universe] = {}
 
     def add(
         self, task: Location, label: str, settings: dict[str, Any], seeds: Sequence[int]
@@ -122,8 +118,10 @@ class Planning:
         rates = listed("learning_rate", settings.pop("learning_rate"), "learning_rate")
         axes = {key: value for key, value in settings.items() if is_axis(key, value)}
         self.axes += [key for key in axes if key not in self.axes]
-        runs = len(self.trials) + len(seeds) * len(rates) * np.prod([*map(len, axes.values())])
+        runs = len(self.rows) + len(seeds) * len(rates) * np.prod([*map(len, axes.values())])
         require(runs <= MAX_RUNS, f"that makes {runs:,.0f} runs or more; the limit is {MAX_RUNS:,}")
+        given = (settings["model"], settings.get("transform"))
+        objects = [it if isinstance(it, str) else id(it) for it in given]
         seen: set[str] = set()
         for values in product(*axes.values()):
             job = Job.of(task, **settings | dict(zip(axes, values, strict=True)))
@@ -132,56 +130,24 @@ class Planning:
             require(name == job.spec.task.name, f"two tasks are called {job.spec.task.label}")
             if job.spec.key in seen:
                 continue
-            universe = self.data(job.spec.task, job.spec.sampling).universe
-            recipe = Recipe(job.spec, universe.outline)
-            if not seen and recipe.engine == "torch":  # the workers also inherit its imports
-                make_engine(recipe, universe, job.objects)
+            if job.spec.task not in self.universes:
+                self.universes[job.spec.task] = universe_of(job.spec)
+            universe = self.universes[job.spec.task]
+            if not seen or "model_files" in axes:
+                code = tried_out(job, universe)
             seen.add(job.spec.key)
             for seed in seeds:
                 for spec, columns in at_rates(replace(job.spec, seed=seed), label, rates):
-                    trial, recipe = replace(job, spec=spec), Recipe(spec, universe.outline)
-                    self.trials.append(Trial(trial, recipe, columns, self.folder(trial, recipe)))
-
-    def folder(self, job: Job, recipe: Recipe) -> Folder | None:
-        """A run of other code keeps its folder, and this one takes the next."""
-        if self.root is None:
-            return None
-        first = job.folder(self.root, recipe)
-        stem = f"{self.root}/{job.spec.name}-{digest(job.digests())[:6]}"
-        folders = (replace(first, path=Path(f"{stem}-{number}")) for number in count(1))
-        return next(folder for folder in folders if folder.is_free())
+                    candidate = Candidate(Recipe(spec, universe.outline), universe, code)
+                    trial = self.trials.setdefault((spec.key, *objects), Trial(candidate))
+                    trial.labels.append(label)
+                    self.rows.append((trial, columns))
 
 
-def draw(task: Task, sampling: Sampling) -> Dataset:
-    return prepare(RunSpec(task, sampling=sampling))[1]
-
-
-def results(planning: Planning, cores: int | None, progress: bool) -> list[dict[str, Any]]:
-    """A row for each trial. Two labels for one run share it."""
-
-    def key(trial: Trial) -> Any:
-        return trial.folder.path if trial.folder else (trial.job.spec.key, *map(id, codes(trial)))
-
-    def codes(trial: Trial) -> tuple[Any, Any]:
-        return trial.job.model.value, trial.job.transform.value
-
-    def train(trial: Trial) -> dict[str, Any]:
-        spec = trial.job.spec
-        data = planning.data(spec.task, spec.sampling)
-        with blaming(f"model {trial.columns['label']}"):
-            return train_run(trial.recipe, data, trial.folder, trial.job.objects)[0].as_dict()
-
-    distinct = {key(trial): trial for trial in planning.trials}
-    rows = {
-        name: load_result(trial.folder.path / RECORD).as_dict()
-        for name, trial in distinct.items()
-        if trial.folder and trial.folder.is_finished()
-    }
-    missing = {name: trial for name, trial in distinct.items() if name not in rows}
-    on_gpu = any(trial.recipe.on_gpu for trial in missing.values())
-    trained = in_processes(train, list(missing.values()), 0 if on_gpu else cores, progress)
-    rows |= dict(zip(missing, trained, strict=True))
-    return [
-        rows[key(trial)] | trial.job.spec.values(planning.axes) | trial.columns
-        for trial in planning.trials
-    ]
+def tried_out(job: Job, universe: Universe) -> UserCode | None:
+    """The job's code, once a copy of it has been built."""
+    code = UserCode.to_train(job.spec.model, job.objects)
+    if code:
+        with code.parcel.opened() as objects:
+            make_engine(Recipe(job.spec, universe.outline), universe, objects)
+    return code

@@ -10,9 +10,6 @@ from gnncap.models.code.given import GivenModel, GivenTransform, Model, Objects
 from gnncap.spec import RunSpec
 from gnncap.tasks.keywords import Location, task_name
 from gnncap.training.devices import on_this_machine
-from gnncap.training.folder import Folder
-from gnncap.training.identity import Identity
-from gnncap.training.recipe import Recipe
 
 
 @dataclass(frozen=True)
@@ -41,17 +38,7 @@ class Job:
 
     @property
     def objects(self) -> Objects:
-        return Objects(self.model.factory, self.transform.value)
-
-    def digests(self) -> dict[str, str | None]:
-        return {
-            "model_object": self.model.fingerprint(),
-            "first_weights": self.model.first_weights(),
-            "transform_object": self.transform.fingerprint,
-        }
-
-    def folder(self, path: Path, recipe: Recipe) -> Folder:
-        return Folder(path, Identity.of(recipe, **self.digests()), self.spec.model)
+        return Objects(self.model.factory, self.transform.value, in_place=self.model.is_built)
 
 
 def folder_path(name: str, path: Location) -> Path:

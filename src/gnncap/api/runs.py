@@ -9,14 +9,17 @@ from typing import Any, TypeVar
 
 from tqdm import tqdm
 
-from gnncap._support.errors import require
+from gnncap._support.errors import naming, require
 from gnncap._support.settings import typed
 from gnncap.api.job import Job, folder_path
 from gnncap.models.code.given import GivenModel, GivenTransform, Model
+from gnncap.models.code.packed import UserCode
 from gnncap.spec import KEYWORDS, ModelSpec
 from gnncap.tasks.keywords import Location
+from gnncap.training.candidate import Candidate
 from gnncap.training.conclusion import conclude
 from gnncap.training.experiment import make_engine, prepare, train_run
+from gnncap.training.folder import Folder
 from gnncap.training.loop import History
 from gnncap.training.record import Record
 from gnncap.training.run import Run
@@ -67,8 +70,8 @@ def train(
     """
     job = Job.of(task, model, **settings)
     recipe, data = prepare(job.spec)
-    folder = None if out is None else job.folder(folder_path("out", out), recipe)
-    with tqdm(total=recipe.steps, unit="step", disable=not progress, delay=1e-9) as bar:
+    bar = tqdm(total=recipe.steps, unit="step", disable=not progress, delay=1e-9)
+    with bar, naming(job.spec.title):
 
         def report(history: History) -> None:
             for point in history.curve[-1:]:
@@ -76,6 +79,10 @@ def train(
                 bar.set_postfix(shown, refresh=False)
             bar.update(history.steps - bar.n)
 
+        folder = None
+        if out is not None:
+            path, code = folder_path("out", out), UserCode.to_train(job.spec.model, job.objects)
+            folder = Folder(path, Candidate(recipe, data.universe, code))
         record, engine = train_run(recipe, data, folder, job.objects, report)
     if engine is None and job.model.is_built:  # it ends as if it had been trained again
         engine = make_engine(recipe, data.universe, job.objects)
@@ -91,8 +98,9 @@ def evaluate(task: Location, module: Any, **settings: Any) -> Run:
     require(GivenModel("", module).is_built, "evaluate takes a trained torch module")
     job = Job.of(task, clone(module), **settings)
     recipe, data = prepare(job.spec)
-    engine = make_engine(recipe, data.universe, job.objects)
-    return as_run(conclude(engine, recipe, data, History(status="evaluated")), job, engine)
+    with naming(job.spec.title):
+        engine = make_engine(recipe, data.universe, job.objects)
+        return as_run(conclude(engine, recipe, data, History(status="evaluated")), job, engine)
 
 
 @typed
@@ -124,4 +132,5 @@ def as_run(record: Record, job: Job, engine: Any) -> Run:
     transform = job.transform
     with suppress(TypeError, RuntimeError):  # a copy, so that the caller may change theirs
         transform = copy.deepcopy(transform)
-    return Run(**vars(record), given=job.model, given_transform=transform, network=network)
+    held: dict[str, Any] = {"given": job.model, "given_transform": transform, "network": network}
+    return Run(**vars(record), **held, just_trained=engine is not None)

@@ -1,9 +1,10 @@
 """A whole classifier: a body that gives node states, a readout, and linear heads."""
 
-from functools import partial, wraps
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from torch import Tensor, nn
+from torch import Tensor, nn, strided
 
 from gnncap.models.batch import DenseBatch
 from gnncap.models.body import Body
@@ -88,13 +89,18 @@ def users_encoder(
     return make(True, in_channels=in_channels, out_channels=model.width, depth=depth)
 
 
-def copying(model: ModelSpec, factory: Factory | None) -> Factory:
-    """The factory, but safe to load weights into even if it returns the user's own module."""
-    make = factory or load_factory(model.name)
+def unshared(make: Callable[[], Network]) -> Network:
+    """A network whose weights nothing else holds, as a factory may a pretrained encoder.
 
-    @wraps(make, updated=())  # so that it asks for the same keywords
-    def copy(**keywords: Any) -> nn.Module:
-        module = make(**keywords)
-        return clone(module) if isinstance(module, nn.Module) else module
+    Building twice shows that, so most models are never copied.
+    """
+    network, other = make(), make()
+    return clone(network) if memory_of(network) & memory_of(other) else network
 
-    return copy
+
+def memory_of(network: Network) -> set[int]:
+    def place(tensor: Tensor) -> int:
+        dense = tensor.layout == strided and not nn.parameter.is_lazy(tensor)
+        return (dense and tensor.data_ptr()) or id(tensor)
+
+    return {*map(place, network.parameters()), *map(place, network.buffers())}

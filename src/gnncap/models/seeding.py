@@ -1,4 +1,4 @@
-"""Seeded randomness for users' code, which leaves their own random streams as they were."""
+"""Makes users' code repeatable, and leaves their own random streams and threads as they were."""
 
 import random
 from collections.abc import Iterator
@@ -23,3 +23,14 @@ def seeded(seed: int, device: torch.device | None = None) -> Iterator[None]:
     finally:
         random.setstate(python)
         np.random.set_state(numpy)
+
+
+@contextmanager
+def on_one_thread() -> Iterator[None]:
+    """Sums are rounded differently for each number of threads."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from gnncap.models.code.files import tracing, tracing_further
 from gnncap.models.code.given import Objects
 from gnncap.spec import RunSpec
 from gnncap.tasks.dataset import Dataset
@@ -19,11 +18,15 @@ from gnncap.training.record import Record
 Report = Callable[[History], None]
 
 
-def prepare(spec: RunSpec) -> tuple[Recipe, Dataset]:
+def universe_of(spec: RunSpec) -> Universe:
     spec.task.require_enumerable()
     if spec.task.family and spec.task.bridges == 1:
         Recipe(spec, Outline.of(spec.task))  # refuses a run past the limits before any enumeration
-    universe = Universe.of(spec.task)
+    return Universe.of(spec.task)
+
+
+def prepare(spec: RunSpec) -> tuple[Recipe, Dataset]:
+    universe = universe_of(spec)
     return Recipe(spec, universe.outline), Dataset.draw(universe, spec.sampling)
 
 
@@ -50,17 +53,33 @@ def train_run(
         if folder.is_finished():
             log.info("%s holds this very run, so it is not trained again", folder.path)
             return Record.load(folder.path), None
-        with tracing(recipe.spec.model) as files:
-            engine = make_engine(recipe, data.universe, objects)
-        folder = replace(folder, identity=replace(folder.identity, model_files=files))
-        # A module that trains in place has other first weights after an interruption.
-        checkpoint = None if folder.identity.first_weights else folder
-        size = stored_size(engine, recipe, data.universe)
-        with folder.room_for(size), tracing_further(recipe.spec.model, files):
-            record = conclude(engine, recipe, data, fit(engine, recipe, data, checkpoint, report))
-        record = replace(record, identity=folder.identity)
+        return train_into(folder, recipe, data, objects, report)
+
+
+def train_into(
+    folder: Folder, recipe: Recipe, data: Dataset, objects: Objects, report: Report
+) -> tuple[Record, Engine]:
+    """Each result is on the disk before anything runs that might fail."""
+    # A module that trains in place has other first weights after an interruption.
+    resumable = folder.candidate.can_be_recognised and not objects.in_place
+    engine = make_engine(recipe, data.universe, objects)
+    with folder.room_for(stored_size(engine, recipe, data.universe)):
+        history = fit(engine, recipe, data, folder if resumable else None, report)
+    if resumable and recipe.spec.model.user_code:
+        folder.save(engine, history)
+    identity = folder.candidate.trained(engine.weights())
+    kept: list[Record] = []
+
+    def keep(record: Record) -> None:
+        kept.append(replace(record, identity=identity))
+        folder.store(kept[0])
+
+    record = replace(conclude(engine, recipe, data, history, keep), identity=identity)
+    if not kept:
         folder.store(record)
-        return record, engine
+    elif record.as_dict() != kept[0].as_dict():
+        record.save_beside_weights(folder.path)
+    return record, engine
 
 
 def stored_size(engine: Engine, recipe: Recipe, universe: Universe) -> int:

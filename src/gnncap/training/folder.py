@@ -3,13 +3,13 @@
 import logging
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 from gnncap._support.errors import InputError, require
 from gnncap._support.files import (
+    Arrays,
     load_arrays,
     load_header,
     load_json,
@@ -18,11 +18,11 @@ from gnncap._support.files import (
     save_arrays,
     writing,
 )
-from gnncap.spec import ModelSpec
+from gnncap.training.candidate import Candidate
 from gnncap.training.engines.interface import Engine
 from gnncap.training.identity import Identity
 from gnncap.training.loop import History
-from gnncap.training.record import RECORD, WEIGHTS, Record
+from gnncap.training.record import RECORD, WEIGHTS, Record, load_weights
 
 CHECKPOINT = "checkpoint.npz"
 KINDS = {RECORD: "run", WEIGHTS: "weights", CHECKPOINT: "checkpoint"}
@@ -32,8 +32,7 @@ log = logging.getLogger("gnncap")
 @dataclass(frozen=True)
 class Folder:
     path: Path
-    identity: Identity  # of the run that is to be there
-    model: ModelSpec
+    candidate: Candidate  # the run that is to be there
     replace: bool = False  # whether what another run left may go; only the workflow's folders
     not_before: float = 0  # a finished run that is older than this time is made again
 
@@ -63,8 +62,13 @@ class Folder:
         what = "an unfinished run" if name == CHECKPOINT else "a run"
         if stored is None:
             return f"{what} of an earlier release"
-        changes = stored.changes(self.identity, self.model)
+        changes = self.candidate.differences(stored, self.weights)
         return f"{what} with {' and '.join(changes)}" if changes else None
+
+    def weights(self) -> Arrays | None:
+        with suppress(InputError):
+            return load_weights(self.path / WEIGHTS)[-1]
+        return None
 
     def is_free(self) -> bool:
         """Whether it holds nothing of another run."""
@@ -95,7 +99,7 @@ class Folder:
 
     def save(self, engine: Engine, history: History) -> None:
         """Write a checkpoint. Training goes on without one, since the result has its room."""
-        header: dict[str, Any] = {"identity": asdict(self.identity), "history": asdict(history)}
+        header = {"identity": asdict(self.candidate.identity), "history": asdict(history)}
         state = {f"optimiser/{name}": value for name, value in engine.optimiser_state().items()}
         try:
             save_arrays(self.path / CHECKPOINT, "checkpoint", header, engine.weights() | state)

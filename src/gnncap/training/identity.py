@@ -1,63 +1,54 @@
-"""What made a run. Reuse, resuming, `out` and `predict` all ask this one identity."""
+"""What made a run. It is reused or resumed only for a `Candidate` that agrees in every part."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache
-from pathlib import Path
+from pathlib import PurePosixPath
 from typing import Any, Self
 
-from gnncap._support.sources import files_digest, own_sources
-from gnncap.models.code.files import ModelFile, changed_files
-from gnncap.spec import ModelSpec
+from gnncap.training.behaviour import Behaviour
+from gnncap.training.own_code import loaded_source
 from gnncap.training.recipe import Recipe
 
 
 @dataclass(frozen=True)
 class Identity:
-    """Each part is a digest."""
-
-    settings: str
+    settings: str  # this and the next three are digests
     task: str  # its halves
     source: str  # gnncap's own
-    model_object: str | None = None  # of a model that was given as a Python object
-    first_weights: str | None = None  # of one that was already built
-    transform_object: str | None = None  # of a transform that was given as an object
-    model_files: list[ModelFile] = field(default_factory=list)  # known once the model is built
+    texts: dict[str, str] = field(default_factory=dict)  # the user's, by file or function
+    behaviour: Behaviour | None = None  # of the user's code
 
     @classmethod
-    def of(cls, recipe: Recipe, source: str | None = None, **model: str | None) -> Self:
-        source = source or loaded_source(recipe.engine)
-        return cls(recipe.spec.key, recipe.task.content, source, **model)  # type: ignore[arg-type]
+    def of(cls, recipe: Recipe, source: str | None = None) -> Self:
+        """Without the user's code."""
+        return cls(recipe.spec.key, recipe.task.content, source or loaded_source(recipe.engine))
 
     @classmethod
     def stored_in(cls, content: Mapping[str, Any]) -> Self | None:
-        return cls(**content["identity"]) if content.get("identity") else None
+        """Format 1 has none. Format 2 has no behaviour, and its texts are those of files."""
+        if not (stored := content.get("identity")):
+            return None
+        if content["format_version"] == 2:
+            declared = content.get("spec", {}).get("model", {}).get("model_files", [])
+            texts = {name_in_format_2(it, declared): it["digest"] for it in stored["model_files"]}
+            return cls(stored["settings"], stored["task"], stored["source"], texts)
+        behaviour = stored["behaviour"] and Behaviour(**stored["behaviour"])
+        return cls(**stored | {"behaviour": behaviour})
 
-    def model_changes(self, model: ModelSpec, model_object: str | None) -> list[str]:
-        """How the user's model now differs from the one that made this run."""
-        changes = [f"another version of {name}" for name in changed_files(model, self.model_files)]
-        return changes + ["other model code"] * (model_object != self.model_object)
-
-    def changes(self, now: "Identity", model: ModelSpec) -> list[str]:
-        """What this stored run was made with, unlike a run that would start `now`."""
+    def differences(self, now: "Identity") -> list[str]:
+        """What it was made with, unlike a run that starts `now`, leaving the user's code aside."""
         if self.settings != now.settings:
             return ["other settings"]
         return [
             *["other halves"] * (self.task != now.task),
-            *self.model_changes(model, now.model_object),
-            *["another transform"] * (self.transform_object != now.transform_object),
-            *["other first weights"] * (self.first_weights != now.first_weights),
             *["another version of gnncap"] * (self.source != now.source),
         ]
 
 
-def training_sources(engine: str) -> set[Path]:
-    """All of our code that can affect a run. The other engine's cannot."""
-    other = "torch" if engine == "native" else "native.engine"
-    return own_sources("gnncap.training.experiment", without=(f"gnncap.training.engines.{other}",))
-
-
-@cache
-def loaded_source(engine: str) -> str:
-    """Taken once, since a later edit does not change the code that this process runs."""
-    return files_digest(training_sources(engine))
+def name_in_format_2(file: Mapping[str, Any], declared: list[str]) -> str:
+    """Its path was relative to the model's folder."""
+    path = PurePosixPath(file["path"])
+    if file["module"]:
+        return file["module"].replace(".", "/") + "/__init__" * (path.stem == "__init__") + ".py"
+    alike = [name for name in declared if PurePosixPath(name).name == path.name]
+    return alike[0] if len(alike) == 1 else f"./{path}"

@@ -88,10 +88,15 @@ class Record(Result):
     def save(self, folder: Path) -> None:
         """The record is written last, so a folder that has one is complete."""
         header, halves = self.universe.stored()
-        origin = {"spec": self.spec.as_dict(), "identity": self.identity and asdict(self.identity)}
-        save_arrays(folder / WEIGHTS, "weights", header | origin, halves | self.weights)
+        save_arrays(folder / WEIGHTS, "weights", header | self.origin(), halves | self.weights)
+        self.save_beside_weights(folder)
+
+    def save_beside_weights(self, folder: Path) -> None:
         rest = {"recipe": self.recipe, "versions": self.versions, "curve": self.curve}
-        save_json(folder / RECORD, "run", {"result": self.as_dict(), **origin, **rest})
+        save_json(folder / RECORD, "run", {"result": self.as_dict(), **self.origin(), **rest})
+
+    def origin(self) -> dict[str, Any]:
+        return {"spec": self.spec.as_dict(), "identity": self.identity and asdict(self.identity)}
 
     @classmethod
     def load(cls, folder: Path, **extra: Any) -> Self:
@@ -99,9 +104,7 @@ class Record(Result):
         folder = folder.parent if folder.name in (RECORD, WEIGHTS) else folder
         require(folder.is_dir(), f"{folder}: not a run, which is a folder with a {RECORD}")
         record = load_json(folder / RECORD, "run")
-        with reading(folder / WEIGHTS, "weights"):
-            header, arrays = load_arrays(folder / WEIGHTS, "weights")
-            universe = Universe.restored(header, arrays)
+        header, universe, arrays = load_weights(folder / WEIGHTS)
         with reading(folder / RECORD, "run"):
             matching = all(header.get(key) == record.get(key) for key in ("spec", "identity"))
             require(matching, f"{folder / WEIGHTS}: belongs to another run")
@@ -117,6 +120,12 @@ class Record(Result):
                 format_version=record["format_version"],
                 **extra,
             )
+
+
+def load_weights(path: Path) -> tuple[dict[str, Any], Universe, Arrays]:
+    with reading(path, "weights"):
+        header, arrays = load_arrays(path, "weights")
+        return header, Universe.restored(header, arrays), arrays
 
 
 def load_result(path: Path) -> Result:

@@ -1,22 +1,21 @@
 """A trained network, as users hold it."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 from gnncap._support.errors import InputError, require
 from gnncap._support.settings import check
 from gnncap.graphs.convert import GraphSource, as_graph_list
-from gnncap.models.code.fingerprint import fingerprint
 from gnncap.models.code.given import GivenModel, GivenTransform, Model, Objects
 from gnncap.models.code.lookup import IN_MEMORY
-from gnncap.models.code.transform import load_transform
 from gnncap.models.readouts import READOUTS
 from gnncap.spec import TrainingSpec
 from gnncap.tasks.dataset import MAX_SEED
 from gnncap.training.engines.interface import Engine
 from gnncap.training.experiment import make_engine
 from gnncap.training.predictions import Predictions, classify
+from gnncap.training.provenance import changes_since
 from gnncap.training.recipe import Recipe
 from gnncap.training.record import Record
 from gnncap.training.summary import summary
@@ -29,6 +28,7 @@ class Run(Record):
     given: GivenModel | None = field(default=None, repr=False)
     given_transform: GivenTransform = field(default=GivenTransform(), repr=False)
     network: Any = field(default=None, repr=False)  # a private copy, if a user's model just trained
+    just_trained: bool = field(default=False, repr=False)  # so with the code that it holds
     allow_changed_model: bool = field(default=False, repr=False)
 
     def __repr__(self) -> str:
@@ -50,7 +50,8 @@ class Run(Record):
         The run's own transform is applied. `transform` is as for `load_run`.
         """
         if transform is not None:
-            return replace(self, given_transform=GivenTransform.of(transform)).predict(graphs, seed)
+            given = GivenTransform.of(transform)
+            return replace(self, given_transform=given, just_trained=False).predict(graphs, seed)
         require(self.status != "diverged", "the run diverged, so it has no usable weights")
         seed = check("seed", seed, int, ge=0, le=MAX_SEED)
         listed, _ = as_graph_list(graphs)
@@ -65,69 +66,58 @@ class Run(Record):
     def restored(self, engine_name: Any) -> Engine:
         """An engine with the weights, on the CPU. It shares nothing with a module of the user's."""
         spec = replace(self.spec, training=TrainingSpec(engine=engine_name))
-        recipe = Recipe(spec, self.universe.outline)
-        engine = make_engine(
-            recipe, self.universe, Objects(self.source(recipe), self.same_transform())
-        )
-        try:
-            engine.load_weights(self.weights)
-        except (KeyError, ValueError, RuntimeError) as error:
-            cause = " ".join(str(error).split())
-            raise InputError(f"the stored weights do not fit {self.model}: {cause}") from None
-        return engine
+        recipe, objects = Recipe(spec, self.universe.outline), self.objects()
 
-    def source(self, recipe: Recipe) -> Any:
-        """What the torch engine builds on."""
-        if recipe.engine == "native":
-            return None
-        from gnncap.models import format1, user
-        from gnncap.models.network import copying
+        @cache
+        def engine() -> Engine:
+            made = make_engine(recipe, self.universe, self.buildable(recipe, objects))
+            try:
+                made.load_weights(self.weights)
+            except (KeyError, ValueError, RuntimeError) as error:
+                cause = " ".join(str(error).split())
+                raise InputError(f"the stored weights do not fit {self.model}: {cause}") from None
+            return made
 
-        if self.network is not None:
-            return user.clone(self.network)
-        factory = None
-        if self.spec.model.user_code:
-            self.require_same_model()
-        if not self.spec.model.built_in:
-            factory = copying(self.spec.model, self.given.factory if self.given else None)
-        if self.format_version == 1 and self.bridge_bits is not None:
-            return format1.build(self.spec.model, recipe.task, factory)
-        return factory
-
-    def same_transform(self) -> Any:
-        """The one that was given, once it is sure to be the run's."""
-        name, given = self.spec.model.transform, self.given_transform
-        in_memory = name is not None and name.startswith(f"{IN_MEMORY}:")
-        if given.name is None or (given.name == name and not in_memory):
+        if not (self.just_trained or self.allow_changed_model):
             require(
-                not in_memory, f"{name} was given as a Python object; pass it again, as transform"
+                not (changes := changes_since(self, objects, engine)),
+                f"{' or '.join(self.spec.model.user_code)} has changed: the run was trained with "
+                f"{' and '.join(changes)}. To use it all the same, pass --allow-changed-model, or "
+                "load_run(allow_changed_model=True)",
             )
-            return None
-        function = given.value or load_transform(given.name)
-        require(name, f"the run was trained with no transform, so {given.name} does not apply")
-        if self.identity and not self.allow_changed_model:
-            trained = self.identity.transform_object or fingerprint(load_transform(name or ""))
-            require(
-                (given.fingerprint or fingerprint(function)) == trained,
-                changed(given.name, f"another transform, {name}"),
-            )
-        return function
+        return engine()
 
-    def require_same_model(self) -> None:
+    def objects(self) -> Objects:
+        """The model and the transform that were given, or else those that the run names."""
+        model, transform = self.spec.model, self.given_transform
+        names = {"name": self.given.name if self.given and not model.built_in else model.name}
+        names |= {"transform": transform.name} if transform.name else {}
         require(
-            (self.given and self.given.factory) or not self.model.startswith(f"{IN_MEMORY}:"),
+            model.transform or not transform.name,
+            f"the run was trained with no transform, so {transform.name} does not apply",
+        )
+        model = replace(model, **names)  # type: ignore[arg-type]
+        factory = self.given.factory if self.given and not model.built_in else None
+        require(
+            factory or not model.name.startswith(f"{IN_MEMORY}:"),
             f"{self.model} was given as a Python object; pass it again, as load_run(path, model)",
         )
-        if self.identity is None or self.allow_changed_model:  # format 1 kept no identity
-            return
-        named = self.given is None or self.identity.model_object is None
-        code = None if named or not self.given else self.given.fingerprint()
-        changes = self.identity.model_changes(self.spec.model, code)
-        require(not changes, changed(" or ".join(self.spec.model.user_code), " and ".join(changes)))
+        require(
+            transform.value or not (model.transform or "").startswith(f"{IN_MEMORY}:"),
+            f"{model.transform} was given as a Python object; pass it again, as transform",
+        )
+        import_seed = 0 if self.format_version > 2 else self.seed
+        return Objects(factory, transform.value).found(model, import_seed)
 
+    def buildable(self, recipe: Recipe, objects: Objects) -> Objects:
+        """With a whole network in place of the factory, where that would not make the run's."""
+        if recipe.engine == "native":
+            return objects
+        from gnncap.models import format1, network, user
 
-def changed(code: str, trained_with: str) -> str:
-    return (
-        f"{code} has changed: the run was trained with {trained_with}. To use it all the same, "
-        "pass --allow-changed-model, or load_run(allow_changed_model=True)"
-    )
+        if self.network is not None:
+            return objects._replace(model=user.clone(self.network))
+        if self.format_version == 1 and self.bridge_bits is not None:
+            make = partial(format1.build, self.spec.model, recipe.task, objects.model)
+            return objects._replace(model=network.unshared(make))
+        return objects

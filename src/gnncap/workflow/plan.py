@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from gnncap._support.errors import blaming
-from gnncap.models.code.files import require_data_files
-from gnncap.models.code.lookup import model_file
+from gnncap.models.code.lookup import model_file, require_data_files
 from gnncap.spec import settings_key
 from gnncap.tasks.task import Task
 from gnncap.training.recipe import Recipe
@@ -42,7 +41,7 @@ class Plan:
             for model in {(*it.user_code, it.model_files): it for it in models}.values():
                 for name in model.user_code:
                     model_file(name, "model" if name == model.name else "transform")
-                require_data_files(model)
+                require_data_files(model.model_files)
 
     def path(self, file: str) -> str:
         return f"{self.root}/{file}"

@@ -16,8 +16,9 @@ from typing import Any
 from gnncap._support.compiled import PACKAGE
 from gnncap._support.files import write_text
 from gnncap._support.sources import files_digest, own_sources
-from gnncap.training.folder import Folder
-from gnncap.training.identity import Identity, training_sources
+from gnncap.training.candidate import Candidate
+from gnncap.training.own_code import training_sources
+from gnncap.workflow.lapses import lapsed
 from gnncap.workflow.plan import Plan, receipt, summarised
 from gnncap.workflow.studies import STUDIES
 from gnncap.workflow.studies.study import Figure
@@ -61,13 +62,24 @@ def stamps(plan: Plan) -> Iterator[tuple[str, Stamp]]:
     yield "summary", {"claims": claims, "tables": summarised()} | stage_code("summary", *claims)
 
 
-def outdated(plan: Plan) -> dict[str, Stamp]:
-    """By job: the stamps that differ, and those of runs that only pass for finished."""
+def changed(plan: Plan) -> dict[str, Stamp]:
+    """By job: the stamps that are missing or differ."""
     return {
         job: stamp
         for job, stamp in stamps(plan)
-        if stored(Path(plan.stamp(job))) != json.loads(json.dumps(stamp)) or has_lapsed(plan, job)
+        if stored(Path(plan.stamp(job))) != json.loads(json.dumps(stamp))
     }
+
+
+def outdated(plan: Plan) -> list[str]:
+    """The jobs whose stamps have changed, and the runs that only pass for finished."""
+    jobs = changed(plan)
+    finished = {
+        run: Candidate(recipe, source=engine_code(recipe.engine)["code"])
+        for run, recipe in plan.recipes.items()
+        if f"runs/{run}" not in jobs and Path(plan.path(receipt(run))).exists()
+    }
+    return [*jobs, *(f"runs/{run}" for run in lapsed(plan.root / "runs", finished))]
 
 
 def stored(path: Path) -> Stamp | None:
@@ -76,18 +88,9 @@ def stored(path: Path) -> Stamp | None:
     return None
 
 
-def has_lapsed(plan: Plan, job: str) -> bool:
-    """Whether a run has its receipt, but has lost a file or the identity that it should have."""
-    run = job.removeprefix("runs/")
-    if run not in plan.recipes or not Path(plan.path(receipt(run))).exists():
-        return False
-    recipe = plan.recipes[run]
-    identity = Identity.of(recipe, engine_code(recipe.engine)["code"])
-    return not Folder(plan.root / job, identity, recipe.spec.model).is_finished()
-
-
 def write_outdated(plan: Plan) -> None:
-    for job, stamp in outdated(plan).items():
+    """Snakemake has deleted them by now, as the outputs of this job."""
+    for job, stamp in changed(plan).items():
         # With the time in it, Snakemake never takes a rewritten stamp for an unchanged one.
         write_text(
             Path(plan.stamp(job)), json.dumps({"written": time.time(), "job": stamp}), durable=False

@@ -1,9 +1,8 @@
-"""A run knows the code of its model: all that it really ran, and nothing else."""
+"""A run knows the source text of its model."""
 
 import importlib
-import os
+import linecache
 import sys
-from functools import partial
 from pathlib import Path
 
 import networkx as nx
@@ -11,32 +10,27 @@ import pytest
 
 import gnncap
 from gnncap import InputError
-from gnncap.models.code import files
-from gnncap.models.code.fingerprint import fingerprint
+from gnncap.models.code import texts
 
 QUICK = {"depth": 2, "width": 4, "steps": 1, "min_graphs": 100}
 GRAPH = nx.barbell_graph(3, 0)
 MODEL = '''
 """A model."""
-import importlib, importlib.util, pathlib, runpy, sys
-from typing import TYPE_CHECKING
-import numpy, torch_geometric
+import importlib, os, pathlib, runpy, sys, yaml
 from gnncap.examples import StockGNN
 from .sub.deep import DEEP
-if TYPE_CHECKING:
-    import never_run
 here = pathlib.Path(__file__).parent
 sys.path.append(str(here.parent / "elsewhere"))
 from on_path import FAR
-NAMED = importlib.import_module("by_" + "name").VALUE
-spec = importlib.util.spec_from_file_location("anything", here / "by_path.py")
-spec.loader.exec_module(importlib.util.module_from_spec(spec))
+BY_NAME = importlib.import_module("by_" + "name").VALUE
+BY_PATH = runpy.run_path(str(here / "by_path.py"))["VALUE"]
 
 class Net(StockGNN):
-    def forward(self, batch):
+    def forward(self, batch, gain=1):
         if self.training:
             import latest
-        return super().forward(batch)
+        read = yaml.safe_load(pathlib.Path("hp.yaml").read_text())["VALUE"]
+        return super().forward(batch) * BY_NAME * BY_PATH * read * gain
 
 def build(**sizes):
     import late
@@ -47,24 +41,23 @@ USED = {
     "pkg/model.py": MODEL,
     "pkg/sub/__init__.py": "",
     "pkg/sub/deep.py": "DEEP = 1\n",
-    "pkg/by_path.py": "",
     "elsewhere/on_path.py": "FAR = 1\n",
-    "by_name.py": "VALUE = 1\n",
     "late.py": "",
     "latest.py": "",
     "table.csv": "1,2\n",
 }
+UNDECLARED = {"pkg/by_path.py": "VALUE = 1\n", "by_name.py": "VALUE = 1\n", "hp.yaml": "VALUE: 1\n"}
 
 
 @pytest.fixture
 def restart(tmp_path, monkeypatch):
     """A project, and a function that forgets it as a new process would."""
-    for name, text in (USED | {"never_run.py": "", "unrelated.py": ""}).items():
+    for name, text in (USED | UNDECLARED | {"unrelated.py": ""}).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    path = list(sys.path)
+    path = [it for it in sys.path if it not in ("", ".")]
     monkeypatch.setattr(sys, "path", list(path))
 
     def forget():
@@ -72,9 +65,7 @@ def restart(tmp_path, monkeypatch):
             if str(vars(module).get("__file__")).startswith(str(tmp_path.parent)):
                 del sys.modules[name]
         sys.path[:] = path
-        files.LOADED.clear()
-        files.RAN.clear()
-        files.HEARD.clear()
+        texts.MODULES.clear()
         importlib.invalidate_caches()
 
     yield forget
@@ -87,27 +78,34 @@ def train(out="run", **settings):
     )
 
 
-def recorded(run):
-    return {os.path.normpath(f"pkg/{it['path']}") for it in run.identity.model_files}
-
-
-def test_it_follows_what_really_ran(restart):
-    sys.path.insert(0, ".")
+def test_it_holds_the_text_of_what_the_model_imports(restart):
+    sys.path.insert(0, str(Path.cwd()))
     importlib.import_module("unrelated")
-    assert recorded(train()) == recorded(train("again")) == set(USED)
+    expected = {name.removeprefix("elsewhere/") for name in USED}
+    assert set(train().identity.texts) == set(train("again").identity.texts) == expected
 
 
-def test_a_model_that_was_imported_before_is_followed_too(restart):
+@pytest.mark.parametrize("name", UNDECLARED)
+def test_what_no_text_names_shows_in_the_behaviour(name, restart):
+    seconds = train().train_seconds
+    restart()
+    Path(name).write_text(UNDECLARED[name].replace("1", "1.001"))
+    for use in (train, lambda: gnncap.load_run("run").predict(GRAPH)):
+        with pytest.raises(InputError, match="behaved differently"):
+            use()
+    restart()
+    Path(name).write_text(UNDECLARED[name] + "# a remark\n")
+    assert train().train_seconds == seconds
+
+
+def test_a_default_that_is_edited_after_the_import_does_not_pass_for_the_new_one(restart):
     sys.path.insert(0, str(Path.cwd()))
     importlib.import_module("pkg.model")
-    importlib.import_module("unrelated")
-    assert set(USED) - {"pkg/by_path.py"} <= recorded(train())
+    Path("pkg/model.py").write_text(MODEL.replace("gain=1", "gain=2"))
+    train()
     restart()
-    Path("pkg/model.py").write_text(MODEL.replace('"by_" + "name"', '"by_name"'))
-    sys.path.insert(0, str(Path.cwd()))
-    for name in ("pkg.model", "unrelated"):
-        importlib.import_module(name)
-    assert recorded(train("named")) == set(USED) - {"pkg/by_path.py"}
+    with pytest.raises(InputError, match="behaved differently"):
+        train()
 
 
 def test_each_edit_stops_predict_and_reuse_but_a_remark_does_not(restart):
@@ -125,7 +123,7 @@ def test_each_edit_stops_predict_and_reuse_but_a_remark_does_not(restart):
         assert len(gnncap.load_run("run", allow_changed_model=True).predict(GRAPH).outcome) == 1
         Path(name).write_text(text if name.endswith("csv") else f'"""New."""\n{text}\n# new\n')
     restart()
-    Path("never_run.py").write_text("EDITED = 1\n")
+    Path("unrelated.py").write_text("EDITED = 1\n")
     assert len(gnncap.load_run("run").predict(GRAPH).outcome) == 1
 
 
@@ -136,15 +134,19 @@ def test_a_project_can_move(restart, tmp_path, monkeypatch):
     assert train().train_seconds == seconds
 
 
-def test_an_edit_after_the_import_is_not_taken_for_what_ran(restart):
+def test_an_edit_after_the_import_is_not_taken_for_what_ran(restart, caplog):
     live = train()
     Path("late.py").write_text("EDITED = 1\n")
     assert len(live.predict(GRAPH).outcome) == 1
+    with pytest.raises(InputError, match=r"another version of late\.py"):
+        train()
     train("old code")
+    assert "late.py was edited after it was imported" in caplog.text
     restart()
-    with pytest.raises(InputError, match=r"another version of \.\./late\.py"):
+    with pytest.raises(InputError, match=r"another version of late\.py"):
         gnncap.load_run("old code").predict(GRAPH)
 
+    restart()
     sys.path.insert(0, str(Path.cwd()))
     importlib.import_module("pkg.model")
     Path("pkg/model.py").write_text(MODEL.replace("**sizes)\n", "**sizes, layer='GAT')\n"))
@@ -187,7 +189,7 @@ def defined(source):
 def test_a_class_of_the_same_name_is_another_model(tmp_path, old, new):
     first, other = defined(NOTEBOOK), defined(NOTEBOOK.replace(old, new))
     gnncap.train("graph6", first, out=tmp_path, **QUICK)
-    with pytest.raises(InputError, match="holds a run with other model code"):
+    with pytest.raises(InputError, match=r"holds a run with .* behaved differently"):
         gnncap.train("graph6", other, out=tmp_path, **QUICK)
     with pytest.raises(InputError, match="has changed"):
         gnncap.load_run(tmp_path, other).predict(GRAPH)
@@ -196,9 +198,20 @@ def test_a_class_of_the_same_name_is_another_model(tmp_path, old, new):
         assert len(gnncap.load_run(tmp_path, same).predict(GRAPH).outcome) == 1
 
 
-def test_closures_and_partials_are_part_of_a_factory():
-    def factory(layer):
-        return lambda **sizes: (layer, sizes)
+def cell(source, scope):
+    """Run as a notebook does, which keeps the text where `inspect` finds it."""
+    name = f"<cell {hash(source)}>"
+    linecache.cache[name] = len(source), None, source.splitlines(keepends=True), name
+    exec(compile(source, name, "exec"), scope)
+    return scope["Net"]
 
-    assert fingerprint(factory("GAT")) == fingerprint(factory("GAT")) != fingerprint(factory("GCN"))
-    assert fingerprint(partial(factory, 1)) != fingerprint(partial(factory, 2))
+
+def test_a_notebook_counts_by_the_text_that_the_model_leads_to(tmp_path):
+    late = NOTEBOOK.replace("* SCALE", "* (SCALE if len(x) < 10**4 else 3)")
+    first = gnncap.train(
+        "graph6", cell(late, scope := {"__name__": "__main__"}), out=tmp_path, **QUICK
+    )
+    again = cell("x, batch, unrelated = 1, 2, 3\ndef other(): pass", scope)
+    assert gnncap.train("graph6", again, out=tmp_path, **QUICK).train_seconds == first.train_seconds
+    with pytest.raises(InputError, match="another version of act"):
+        gnncap.train("graph6", cell(late.replace("else 3", "else 4"), scope), out=tmp_path, **QUICK)

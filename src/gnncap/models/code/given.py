@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from gnncap._support.errors import require
-from gnncap.models.code.fingerprint import fingerprint
 from gnncap.models.code.lookup import IN_MEMORY, load_factory, locate
 from gnncap.models.code.transform import Transform, load_transform
+from gnncap.spec import ModelSpec
 
 Model = str | Callable[..., Any]
 
@@ -19,6 +19,22 @@ class Objects(NamedTuple):
 
     model: Any = None  # a factory, or a whole network that is already built
     transform: Transform | None = None
+    in_place: bool = False  # whether to train the very module that the factory returns
+
+    def found(self, model: ModelSpec, seed: int = 0) -> "Objects":
+        """With those that only the spec names. What their import draws comes from the `seed`."""
+        if not model.user_code:
+            return self
+        from gnncap.models.seeding import seeded  # imports torch
+
+        factory, transform = self.model, self.transform
+        if transform is None and model.transform:
+            with seeded(seed):
+                transform = load_transform(model.transform)
+        if factory is None and not model.built_in:
+            with seeded(seed):
+                factory = load_factory(model.name)
+        return self._replace(model=factory, transform=transform)
 
 
 @dataclass(frozen=True)
@@ -43,29 +59,18 @@ class GivenModel:
     def factory(self) -> Callable[..., Any] | None:
         return (lambda **_: self.value) if self.is_built else self.value
 
-    def fingerprint(self) -> str | None:
-        """Of its code. A module has that of its class, so either may be passed to `load_run`."""
-        if self.is_built:
-            return fingerprint(*map(type, self.value.modules()))
-        return None if self.value is None else fingerprint(self.value)
-
-    def first_weights(self) -> str | None:
-        """Of a built module: its parts, their settings and their weights."""
-        return fingerprint((self.value, self.value.state_dict())) if self.is_built else None
-
 
 @dataclass(frozen=True)
 class GivenTransform:
     name: str | None = None
     value: Transform | None = None  # unless the name finds it
-    fingerprint: str | None = None  # of the value as it was given, since using it may change it
 
     @classmethod
     def of(cls, transform: Model | None) -> "GivenTransform":
         if transform is None or (isinstance(transform, str) and not is_fileless(transform)):
             return cls(transform)
         function = load_transform(transform)
-        return cls(object_name(function), function, fingerprint(function))
+        return cls(object_name(function), function)
 
 
 def is_fileless(name: str) -> bool:

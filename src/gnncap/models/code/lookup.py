@@ -1,7 +1,7 @@
 """Finds "module:factory". The working folder is searched first."""
 
 import sys
-import sysconfig
+from collections.abc import Iterable
 from importlib import import_module
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
@@ -9,20 +9,24 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from gnncap._support.compiled import PACKAGE
 from gnncap._support.errors import InputError, require
+from gnncap._support.libraries import FRAMEWORKS, is_library
 from gnncap._support.sources import lineage
 
 IN_MEMORY = "python"  # stands for the module of a model that was given as an object
-LIBRARY_FOLDERS = (f"{sysconfig.get_path('stdlib')}/", f"{PACKAGE}/")
 
 
-def is_library(file: str | Path) -> bool:
-    """Whether the file is part of Python, of gnncap or of an installed package."""
-    name = str(file)
-    return (
-        name.startswith(LIBRARY_FOLDERS) or "/site-packages/" in name or "/dist-packages/" in name
-    )
+def users_file(module: Any) -> Path | None:
+    """The source of a loaded module, if the user wrote it and can import it."""
+    name, file = map(getattr(module, "__dict__", {}).get, ("__name__", "__file__"))
+    if not isinstance(file, str) or not file.endswith(".py") or is_library(file):
+        return None
+    return None if str(name).partition(".")[0] in (*FRAMEWORKS, "__main__") else Path(file)
+
+
+def require_data_files(names: Iterable[str]) -> None:
+    for name in names:
+        require(Path(name).is_file(), f"model_files: {name}: no such file")
 
 
 def search_path() -> list[str]:

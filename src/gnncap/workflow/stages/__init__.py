@@ -3,10 +3,12 @@
 A stage's stamp covers exactly the modules that it imports, so keep their imports narrow.
 """
 
+import faulthandler
 import json
 import os
 import sys
 import traceback
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from pkgutil import resolve_name
@@ -14,19 +16,25 @@ from typing import Any
 
 from gnncap._support.compiled import PACKAGE
 from gnncap._support.errors import InputError, require
+from gnncap._support.files import writing
 from gnncap._support.sources import files_digest
 
 
 def run_stage(stage: str, log: str, *arguments: str) -> str | None:
     """With all output in the log. If it fails, the last lines of the error."""
     console = os.dup(2)
-    with Path(log).open("w") as file:
-        redirect(file.fileno())
+    faulthandler.enable()  # so that a crash leaves a traceback
     try:
+        with writing(Path(log)), Path(log).open("w") as file:
+            redirect(file.fileno())
         import_module(f"gnncap.workflow.stages.{stage}").run(*map(Path, arguments))
-    except Exception as error:
-        message = f"gnncap: {error}" if isinstance(error, InputError) else traceback.format_exc()
-        print(message, file=sys.stderr)
+    except (Exception, SystemExit) as error:
+        known = isinstance(error, InputError)
+        message = f"gnncap: {error}" if known else traceback.format_exc()
+        with suppress(OSError):  # the disk may be full
+            if known and error.__cause__:
+                traceback.print_exception(error.__cause__)
+            print(message, file=sys.stderr)
         return "\n".join(message.splitlines()[-5:])
     finally:
         redirect(console)
@@ -36,7 +44,8 @@ def run_stage(stage: str, log: str, *arguments: str) -> str | None:
 
 def redirect(descriptor: int) -> None:
     for number, stream in enumerate((sys.stdout, sys.stderr), start=1):
-        stream.flush()
+        with suppress(OSError):
+            stream.flush()
         os.dup2(descriptor, number)
 
 

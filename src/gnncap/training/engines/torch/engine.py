@@ -20,10 +20,9 @@ from gnncap._support.files import Arrays
 from gnncap.models.batch import BatchBuilder, DenseBatch
 from gnncap.models.channel import apart
 from gnncap.models.code.given import Objects
-from gnncap.models.code.transform import load_transform
 from gnncap.models.inputs import Inputs
 from gnncap.models.leaks import PROBED_GRAPHS, probed_traffic
-from gnncap.models.network import Network, build
+from gnncap.models.network import Network, build, unshared
 from gnncap.models.seeding import seeded
 from gnncap.models.soundness import require_sound
 from gnncap.models.traffic import Traffic
@@ -41,22 +40,22 @@ EVALUATION_SCORES = 2**24  # the most class scores held at once
 
 
 class TorchEngine:
-    def __init__(self, recipe: Recipe, universe: Universe, objects: Objects = Objects()) -> None:
+    def __init__(
+        self, recipe: Recipe, universe: Universe, objects: Objects = Objects(), checks: bool = True
+    ) -> None:
+        """Without `checks` it is ready sooner, and serves only to watch a model for a few steps."""
         self.recipe, self.model, self.universe = recipe, recipe.spec.model, universe
         self.on_gpu = recipe.on_gpu
         self.device = cuda.usable_device() if self.on_gpu else torch.device("cpu")
         self.glue = BatchBuilder(universe, self.model.anonymous, self.model.bridge, self.device)
         self.on_device = lru_cache(maxsize=1)(self.upload)
-        trial = universe.sample(PROBED_GRAPHS, np.random.default_rng(0))
+        trial = universe.sample(PROBED_GRAPHS if checks else 6, np.random.default_rng(0))
+        objects = objects.found(self.model)
         with self.seeded():
-            inputs = self.inputs(objects.transform or self.model.transform, trial)
-        with self.seeded():
-            built = objects.model
-            if not isinstance(built, Network):
-                built = build(recipe.spec, recipe.task, built, inputs)
-        self.network = built.to(self.device)
+            inputs = self.inputs(objects.transform, trial)
+        self.network = self.built(objects, inputs).to(self.device)
         if not self.model.built_in:
-            self.try_out(trial, inputs, check=built is not objects.model)
+            self.try_out(trial, inputs, checks and not isinstance(objects.model, Network))
 
         # What one step reads and writes.
         self.codes, self.targets = self.upload(trial[np.zeros(recipe.batch_size, int)])
@@ -74,6 +73,15 @@ class TorchEngine:
             int(seeds.generate_state(1)[0]) if key else self.recipe.spec.seed, self.device
         )
 
+    def built(self, objects: Objects, inputs: Inputs) -> Network:
+        def make() -> Network:
+            with self.seeded():
+                return build(self.recipe.spec, self.recipe.task, objects.model, inputs)
+
+        if isinstance(objects.model, Network):
+            return objects.model
+        return make() if self.model.built_in or objects.in_place else unshared(make)
+
     def given(self, samples: Samples) -> DenseBatch:
         """What the transform gets, or with none the first layer."""
         graphs = self.glue.from_samples(samples)
@@ -85,8 +93,7 @@ class TorchEngine:
         if transform:
             from gnncap.models.transforms.transformer import Transformer  # these import PyG
 
-            function = load_transform(transform)
-            self.glue.transformer = Transformer(function, self.given(trial), self.model.built_in)
+            self.glue.transformer = Transformer(transform, self.given(trial), self.model.built_in)
             inputs = Inputs.after(self.glue.transformer)
         if self.model.built_in:
             return inputs
@@ -117,6 +124,12 @@ class TorchEngine:
                     require_sound(user, [self.given(trial[:3]), self.given(trial[3:6])], extras)
         with self.mode(False, False, 0, 0):
             self.network(self.glue.from_samples(trial[:3]))
+        for name, value in self.network.state_dict().items():
+            require(
+                isinstance(value, Tensor),
+                f"{self.model.name}: only tensors can be stored, but its state_dict has a "
+                f"{type(value).__name__} as {name.removeprefix('body.module.')}",
+            )
 
     @cached_property
     def optimiser(self) -> Optimiser:
@@ -217,7 +230,11 @@ class TorchEngine:
         return as_arrays(self.network.state_dict())
 
     def load_weights(self, weights: Arrays) -> None:
-        self.network.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
+        state = {name: torch.tensor(value) for name, value in weights.items()}
+        for name, own in self.network.state_dict().items():
+            if own.layout != torch.strided and name in state:
+                state[name] = state[name].to_sparse(layout=own.layout)
+        self.network.load_state_dict(state)
 
     def state(self) -> dict[str, Tensor]:
         return self.optimiser.state() | ({"energy": self.sampled.energy} if self.sampled else {})
@@ -231,4 +248,9 @@ class TorchEngine:
 
 
 def as_arrays(tensors: dict[str, Tensor]) -> Arrays:
-    return {name: value.detach().cpu().numpy().copy() for name, value in tensors.items()}
+    """NumPy has no sparse arrays and no bfloat16; dense float32 ones hold the same values."""
+    dense = {name: value.detach().cpu().to_dense() for name, value in tensors.items()}
+    return {
+        name: (value.float() if value.dtype == torch.bfloat16 else value).numpy().copy()
+        for name, value in dense.items()
+    }

@@ -1,0 +1,14 @@
+"""Tells the user's own code from that of Python, of gnncap and of installed packages."""
+
+import os
+from pathlib import Path
+
+from gnncap._support.compiled import PACKAGE
+
+FRAMEWORKS = ("gnncap", "torch", "torch_geometric")  # libraries, wherever they are installed
+FOLDERS = (f"{Path(os.__file__).parent}/", f"{PACKAGE}/", "<frozen ")
+
+
+def is_library(file: str | Path) -> bool:
+    name = str(file)
+    return name.startswith(FOLDERS) or "/site-packages/" in name or "/dist-packages/" in name

@@ -1,0 +1,44 @@
+"""The parts of gnncap that a run's weights and scores can depend on."""
+
+from functools import cache
+from pathlib import Path
+
+from gnncap._support.compiled import PACKAGE
+from gnncap._support.sources import files_digest
+
+# By folder. A test checks the list against the code that training really runs.
+SHARED = {
+    ".": "spec",
+    "graphs": "_* enumeration gluing graph_list refinement",
+    "tasks": "cut dataset task universe",
+    "theory": "capacities ceilings counts laws",
+    "models": "heads initial presets readouts schedule traffic",
+    "training": "_candidates blocks conclusion evaluation experiment loop recipe",
+    "training/engines": "__init__ interface",
+    "workflow/stages": "train",
+}
+OF_ENGINE = {
+    "native": {"training/engines/native": "**/*"},
+    "torch": {
+        ".": "examples",
+        "tasks": "pyg",
+        "models": "* transforms/* code/given code/transform",
+        "training/engines/torch": "*",
+    },
+}
+
+
+def training_sources(engine: str) -> set[Path]:
+    return {
+        file
+        for folder, names in [*SHARED.items(), *OF_ENGINE[engine].items()]
+        for name in names.split()
+        for file in (PACKAGE / folder).glob(f"{name}.*")
+        if file.suffix in (".py", ".pyx", ".pxd", ".pxi", ".h")
+    }
+
+
+@cache
+def loaded_source(engine: str) -> str:
+    """Taken once, since a later edit does not change the code that this process runs."""
+    return files_digest(training_sources(engine))
