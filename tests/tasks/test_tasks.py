@@ -1,10 +1,12 @@
 from collections import Counter
 from dataclasses import replace
+from itertools import combinations
 
 import networkx as nx
 import numpy as np
 import pytest
 from helpers import certificate, graph6, partition, shuffled, to_networkx
+from scipy.stats import binomtest
 from torch_geometric.loader import DataLoader
 from torch_geometric.transforms import Constant
 
@@ -88,6 +90,17 @@ def test_a_data_set_is_seeded_split_and_stored(tmp_path):
         )
     assert not data.streamed
     assert dataset("graph14").streamed
+
+
+@pytest.mark.parametrize("name", ["tree18", "tree26"])  # stored, and streamed
+def test_the_splits_are_independent_samples(name):
+    data = dataset(name)
+    halves = len(data.universe.halves)
+    for first, second in combinations((data.train, data.validation, data.test), 2):
+        alike = first.pairs[: len(second)] == second.pairs
+        assert binomtest(alike.sum(), alike.size, 1 / halves).pvalue > 1e-3
+    rows = [np.hstack([it.pairs, it.ids]) for it in (data.train, data.validation, data.test)]
+    assert len(np.unique(np.vstack(rows), axis=0)) == sum(map(len, rows))
 
 
 def test_damaged_foreign_and_newer_files_are_named(tmp_path, monkeypatch):
