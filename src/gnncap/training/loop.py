@@ -7,6 +7,7 @@ from a checkpoint goes on exactly as an unbroken one.
 import math
 import time
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
@@ -15,7 +16,7 @@ import numpy as np
 from gnncap.tasks.dataset import MAX_EVALUATED, Dataset
 from gnncap.tasks.universe import Samples
 from gnncap.training.blocks import draw_block, draw_order
-from gnncap.training.engines.interface import Engine
+from gnncap.training.engines.interface import Block, Engine
 from gnncap.training.evaluation import accuracy
 from gnncap.training.recipe import Recipe
 
@@ -25,7 +26,6 @@ CALIBRATION_GRAPHS = 4_096
 QUICK_VALIDATION = 2_000  # the rest is read only if these are all right
 CHECKPOINT_SECONDS = 10.0
 CONSTANT_VARIANCE = 1e-10  # no more than rounding
-DIVERGED_LOSS = 3.0  # times (1 + the loss of a uniform guess)
 
 
 @dataclass
@@ -34,7 +34,12 @@ class History:
     train_seconds: float = 0.0
     status: str = "running"  # then "completed", "stopped_early" or "diverged"
     has_constant_layer: bool = False  # as where 1-WL gives all nodes one colour
+    freezing_failed: bool = False
     curve: list[dict[str, float]] = field(default_factory=list)
+
+    @property
+    def may_freeze(self) -> bool:
+        return not (self.has_constant_layer or self.freezing_failed)
 
 
 class Checkpoint(Protocol):
@@ -62,12 +67,10 @@ def fit(
         rng = np.random.default_rng([recipe.spec.seed, history.steps])
         stop = min(history.steps + length, recipe.steps)
         block = draw_block(engine, recipe, data, range(history.steps, stop), rng)
-        if history.has_constant_layer:  # it has no statistics to freeze
-            block = replace(block, frozen_norms=False)
-        loss = engine.train(block)
+        loss = train_block(engine, recipe, block, history)
         history.steps += len(block.order)
         history.train_seconds += time.perf_counter() - began
-        if not block.frozen_norms:  # running statistics lag badly at high rates
+        if not (block.frozen_norms and history.may_freeze):  # running statistics lag badly
             batches = math.ceil(CALIBRATION_GRAPHS / max(64, recipe.batch_size))
             order = draw_order(block.samples, batches, recipe.batch_size, rng)
             engine.calibrate(block.samples, order)
@@ -78,6 +81,23 @@ def fit(
             checkpoint.save(engine, history)
             saved = time.monotonic()
     return history
+
+
+def train_block(engine: Engine, recipe: Recipe, block: Block, history: History) -> float:
+    """The block's mean loss. If frozen statistics make it jump, its steps are taken again without.
+
+    A batch's own statistics cancel a shift of a channel's mean. Frozen ones divide it by the
+    deviation, which is tiny where nodes are nearly alike, as in a dense graph.
+    """
+    if block.frozen_norms and history.may_freeze:
+        weights, state = engine.weights(), deepcopy(engine.optimiser_state())
+        loss = engine.train(block)
+        if loss <= history.curve[-1]["loss"] + recipe.tolerated_jump:
+            return loss
+        engine.load_weights(weights)
+        engine.load_optimiser_state(state)
+        history.freezing_failed = True
+    return engine.train(replace(block, frozen_norms=False))
 
 
 def calm_constant_channels(engine: Engine) -> bool:
@@ -104,8 +124,7 @@ def validate(engine: Engine, recipe: Recipe, graphs: Samples, loss: float, histo
     quick = accuracy(engine, graphs[:QUICK_VALIDATION], readout)
     history.curve.append({"step": history.steps, "loss": loss, "validation_accuracy": quick})
     if history.steps == recipe.steps:
-        guessing = recipe.head.softmaxes * math.log(recipe.outputs)
-        return "diverged" if loss > DIVERGED_LOSS * (1 + guessing) else "completed"
+        return "diverged" if loss > recipe.diverged_loss else "completed"
     if recipe.spec.training.early_stop and quick == 1:
         rest = graphs[QUICK_VALIDATION:MAX_EVALUATED]
         if not len(rest) or accuracy(engine, rest, readout) == 1:

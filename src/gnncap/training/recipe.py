@@ -1,5 +1,6 @@
 """The training recipe: the constants and defaults that both engines share."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
@@ -24,6 +25,8 @@ CLIP_NORM = 1.0
 WARM_UP, DECAY = 0.03, 0.7  # shares of the steps
 SAMPLED_CLASSES = {10_000: 1024, np.inf: 2048}  # by the most classes that they serve
 HEAD_BOOST = 6.0  # a sampled head's Adagrad rate for each weight, over Adam's
+DIVERGED_LOSS = 3.0  # times (1 + the loss of a uniform guess)
+TOLERATED_JUMP = 1.0  # nats
 MAX_OUTPUTS = 2_000_000
 MAX_BYTES = 16 * 2**30
 
@@ -179,3 +182,16 @@ class Recipe:
     def frozen_norms(self, step: int) -> bool:
         """A batch's own statistics are noise that blurs close classes, so the end does without."""
         return step >= (1 - self.preset.frozen_share) * self.steps
+
+    @property
+    def diverged_loss(self) -> float:
+        return DIVERGED_LOSS * (1 + self.head.softmaxes * math.log(self.outputs))
+
+    @property
+    def tolerated_jump(self) -> float:
+        """How far frozen statistics may raise the loss from one block to the next.
+
+        On the built-in tasks, narrow built-in networks recover from a large jump and end better.
+        """
+        recovers = self.spec.task.family and not self.spec.model.user_code
+        return self.diverged_loss if recovers else TOLERATED_JUMP
