@@ -2,6 +2,7 @@
 
 from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 from types import SimpleNamespace
 
 import networkx as nx
@@ -9,6 +10,8 @@ import numpy as np
 import pytest
 import torch
 from helpers import graph6, prepared, same_weights
+from torch import nn
+from torch_geometric.nn import GraphConv
 
 import gnncap
 from gnncap.training import loop
@@ -122,3 +125,32 @@ def test_which_jumps_are_undone(settings, jump, undone):
 
     history = loop.fit(Jumping(), *prepared("graph8", **SHORT | settings))
     assert [point["loss"] for point in history.curve[12:]] == [2 if undone else 2 + jump] * 8
+
+
+class Masked(nn.Module):
+    """Each node attends to the nodes before it."""
+
+    def __init__(self, in_channels, out_channels, depth, width, overflow=False):
+        super().__init__()
+        self.conv, self.head = GraphConv(in_channels, width), nn.Linear(width, out_channels)
+        self.register_buffer("mask", nn.Transformer.generate_square_subsequent_mask(6))
+        self.register_buffer("unread", torch.ones(1))
+        self.growth = 1e30 if overflow else 1
+
+    def forward(self, batch):
+        if self.training:
+            self.unread *= self.growth
+        x = self.conv(batch.x, batch.edge_index).unflatten(0, (-1, 6))
+        return self.head(((x @ x.mT + self.mask).softmax(dim=2) @ x).sum(dim=1))
+
+
+def test_an_infinite_mask_is_no_divergence(tmp_path):
+    gnncap.train("graph6", Masked, out=tmp_path, **SHORT | {"steps": 4})
+    run = gnncap.load_run(tmp_path, Masked)
+    assert run.status == "completed"
+    assert any(np.isinf(values).any() for values in run.weights.values())
+
+
+def test_a_buffer_that_overflows_is_divergence():
+    run = gnncap.train("graph6", partial(Masked, overflow=True), **SHORT | {"steps": 4})
+    assert (run.status, len(run.curve)) == ("diverged", 1)

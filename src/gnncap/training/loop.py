@@ -55,6 +55,7 @@ def fit(
     checkpoint: Checkpoint | None = None,
     report: Callable[[History], None] = lambda history: None,
 ) -> History:
+    masks = non_finite(engine)  # as for attention; they are no sign of divergence
     history = checkpoint.resume(engine) if checkpoint else History()
     length = min(
         math.ceil(recipe.steps / recipe.schedule.validations),
@@ -75,7 +76,10 @@ def fit(
             order = draw_order(block.samples, batches, recipe.batch_size, rng)
             engine.calibrate(block.samples, order)
             history.has_constant_layer = calm_constant_channels(engine)
-        history.status = validate(engine, recipe, data.validation, loss, history)
+        if math.isfinite(loss) and non_finite(engine) <= masks:
+            history.status = validate(engine, recipe, data.validation, loss, history)
+        else:
+            history.status = "diverged"
         report(history)
         if checkpoint and time.monotonic() - saved >= CHECKPOINT_SECONDS:
             checkpoint.save(engine, history)
@@ -116,10 +120,12 @@ def calm_constant_channels(engine: Engine) -> bool:
     return any(channels.all() for channels in constant)
 
 
+def non_finite(engine: Engine) -> set[str]:
+    return {name for name, values in engine.weights().items() if not np.isfinite(values).all()}
+
+
 def validate(engine: Engine, recipe: Recipe, graphs: Samples, loss: float, history: History) -> str:
     """Extend the learning curve, and return the run's status."""
-    if not (math.isfinite(loss) and all(np.isfinite(w).all() for w in engine.weights().values())):
-        return "diverged"
     readout = recipe.readout
     quick = accuracy(engine, graphs[:QUICK_VALIDATION], readout)
     history.curve.append({"step": history.steps, "loss": loss, "validation_accuracy": quick})
