@@ -3,6 +3,7 @@
 import os
 import re
 from types import SimpleNamespace
+from unittest.mock import ANY, Mock
 
 import pytest
 from project import TABLE, Project
@@ -49,15 +50,12 @@ def path_with(folder, **scripts):
     return f"{folder}{os.pathsep}{os.environ['PATH']}"
 
 
-def failing_call(folder, *arguments, **scripts):
-    project = Project(folder / "project")
-    project.environment["PATH"] = path_with(folder / "bin", **scripts)
-    return project.call(*PROFILE, *arguments, fails=True, seconds=60)
-
-
 def test_with_no_accounts_a_job_is_seen_to_end_and_a_refusal_is_shown(tmp_path):
     scripts = NO_ACCOUNTS | {"sbatch": SBATCH, "squeue": "echo '1|COMPLETED'"}
-    output = failing_call(tmp_path, "--config", "tasks=[graph6]", "depths=[2,3]", **scripts)
+    project = Project(tmp_path / "project")
+    project.environment["PATH"] = path_with(tmp_path / "bin", **scripts)
+    config = "--config", "tasks=[graph6]", "depths=[2,3]"
+    output = project.call(*PROFILE, *config, fails=True, seconds=60)
     assert "over the quota" in output
     assert "guess" not in output
     data, training = (tmp_path / "project/submitted").read_text().splitlines()
@@ -65,11 +63,6 @@ def test_with_no_accounts_a_job_is_seen_to_end_and_a_refusal_is_shown(tmp_path):
         assert int(re.search(r"--mem[ =](\d+)", call)[1]) >= least
         assert "--keep-going" in call
         assert "--config " not in call
-
-
-def test_a_group_with_a_wrong_account_ends_with_the_cause(tmp_path):
-    output = failing_call(tmp_path, "--default-resources", "slurm_account=chemistry")
-    assert "account chemistry appears to be invalid" in output
 
 
 @pytest.fixture
@@ -96,6 +89,15 @@ def test_a_cluster_with_accounts_is_left_to_use_them(prepare, no_account, argume
     assert next(executor.get_account_arg(SimpleNamespace(resources={}))) == argument
     assert executor.get_status_command() == "sacct"
     assert "--keep-going" not in executor.additional_general_args()
+
+
+def test_an_error_before_sbatch_fails_the_job_with_its_cause(prepare, monkeypatch):
+    monkeypatch.setattr(Executor, "run_job", lambda self, job: next(self.get_account_arg(job)))
+    executor, failed = prepare({}), []
+    executor._report_job_error_threadsafe = lambda info, cause: failed.append((info.job, cause))
+    executor.run_job(job := Mock(resources=Mock(slurm_account="chemistry", get=lambda key: True)))
+    assert failed == [(job, ANY)]
+    assert "account chemistry appears to be invalid" in failed[0][1]
 
 
 def test_a_queue_that_forgets_jobs_between_two_looks_is_refused(prepare):
