@@ -9,8 +9,9 @@ from torch_geometric.data import Batch, Dataset
 from torch_geometric.loader import DataLoader
 
 from gnncap._support.errors import require
+from gnncap.models.body import Crossing
 
-LAYERS = ("GCN", "GraphSAGE", "GAT", "GIN", "PNA", "GPS")
+LAYERS = ("GCN", "GraphSAGE", "GAT", "GIN", "VirtualNodeGIN", "PNA", "GPS")
 DEGREE_SAMPLE = 1_000  # graphs
 
 
@@ -43,6 +44,8 @@ class StockGNN(nn.Module):
         self.head = nn.Linear(width, out_channels)
         if layer != "GPS":  # so that the capacity is declared, not nominal; attention has no cut
             self.message_sizes = [width] * depth
+        if layer == "VirtualNodeGIN":
+            self.global_sizes = [0] + [width] * (depth - 1)
 
     def forward(self, batch: Batch) -> Tensor:
         inputs = [batch[key].reshape(len(batch.x), -1).float() for key in ("x", *self.encodings)]
@@ -56,6 +59,12 @@ class StockGNN(nn.Module):
 
 class GIN(StockGNN):
     layer = "GIN"
+
+
+class VirtualNodeGIN(StockGNN):
+    """GIN with a virtual node that has its own update, as in OGB's baselines."""
+
+    layer = "VirtualNodeGIN"
 
 
 class PNA(StockGNN):
@@ -73,6 +82,8 @@ def stock_layers(
 ) -> nn.Module:
     if layer == "GPS":
         return GPS(depth, width, edge_dim)
+    if layer == "VirtualNodeGIN":
+        return WithVirtualNode(stock_layers("GIN", depth, width, edge_dim, None), width)
     settings: dict[str, Any] = {"norm": "batch_norm", "jk": "last"}
     if edge_dim and layer in ("GAT", "GIN", "PNA"):
         settings["edge_dim"] = edge_dim
@@ -91,6 +102,28 @@ class GINE(pyg.GIN):
 
     def init_conv(self, in_channels: int, out_channels: int, **settings: Any) -> nn.Module:
         return pyg.GINEConv(super().init_conv(in_channels, out_channels).nn, **settings)
+
+
+class WithVirtualNode(nn.Module):
+    """Between two layers of a stock network, the virtual node adds the sum of all nodes to its
+    state, passes that through an MLP of its own, and is added to every node."""
+
+    def __init__(self, stock: Any, width: int) -> None:
+        super().__init__()
+        self.stock = stock
+        self.updates = nn.ModuleList(  # the mark lets the leak probe hold this state fixed
+            nn.Sequential(pyg.MLP([width, 2 * width, width], plain_last=False), Crossing(width))
+            for _ in stock.convs[1:]
+        )
+
+    def forward(self, x: Tensor, edges: Tensor, edge_attr: Tensor | None, batch: Tensor) -> Tensor:
+        features, virtual = {} if edge_attr is None else {"edge_attr": edge_attr}, x.new_zeros(())
+        for layer, (conv, norm) in enumerate(zip(self.stock.convs, self.stock.norms, strict=True)):
+            if layer:
+                virtual = self.updates[layer - 1](virtual + pyg.global_add_pool(x, batch))
+                x = x + virtual[batch]
+            x = norm(conv(x, edges, **features)).relu()
+        return self.stock.lin(x)
 
 
 class GPS(nn.ModuleList):
