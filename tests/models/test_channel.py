@@ -145,10 +145,10 @@ def test_a_random_model_is_judged_as_a_sample():
     assert 0 < run.certified_bits < np.log2(2 * run.node_accuracy)
 
 
-def test_floats_get_certified_bits_from_a_lower_bound():
+def test_floats_get_certified_bits_under_a_law_too():
     run = gnncap.train("graph6", depth=4, readout="node", edge_probability=0.5, steps=100)
-    assert run.node_accuracy == 1
-    assert 0.9 < run.certified_bits < 1
+    assert (run.node_accuracy, run.tested_on) == (1, "population")
+    assert run.certified_bits == pytest.approx(1)
 
 
 def test_very_many_bits_train():

@@ -105,7 +105,7 @@ def test_a_fixed_transform_runs_once_for_each_graph(monkeypatch):
         return len(calls), run
 
     (few, _), (many, kept) = count(3), count(40)
-    assert few == many < 300
+    assert few == many < 40 * 16
     monkeypatch.setattr(transformer, "KEPT_BYTES", 0)
     more, recomputed = count(40)
     assert more > 40 * 16 and same_weights(kept, recomputed)
@@ -269,6 +269,52 @@ def test_a_factory_gets_what_it_asks_for(caplog):
 def test_a_broken_model_is_found_behind_a_transform(flaw, cause):
     with pytest.raises(gnncap.InputError, match=cause):
         gnncap.train("graph8", Small, options={"flaw": flaw}, transform=T.VirtualNode(), **QUICK)
+
+
+def padded_with_nan(graph):
+    graph.hint = torch.ones(len(graph.x), 2)
+    graph.hint[0, 1] = torch.nan
+    return graph
+
+
+@pytest.mark.parametrize("model", ["gin", GIN])
+def test_nan_in_an_encoding_is_blamed_on_the_transform(model):
+    with pytest.raises(gnncap.InputError, match="padded_with_nan gives NaN or infinity in hint"):
+        gnncap.train("graph6", model, transform=padded_with_nan, **QUICK)
+
+
+def test_a_model_may_mask_nan():
+    class Masking(GIN):
+        def forward(self, batch):
+            batch.hint = batch.hint.nan_to_num()
+            return super().forward(batch)
+
+    run = gnncap.train("graph6", Masking, transform=padded_with_nan, **QUICK)
+    assert (run.status, run.leak_probe) == ("completed", "no leak found")
+
+
+def test_a_transform_that_needs_more_than_a_half_is_named():
+    cause = r"AddLaplacianEigenvectorPE failed on a graph of 4 nodes.*each half alone"
+    with pytest.raises(gnncap.InputError, match=cause):
+        gnncap.train("graph8", transform=T.AddLaplacianEigenvectorPE(4), bridge_bits=1, **QUICK)
+
+
+def test_a_result_on_a_device_is_brought_back():
+    class Away(torch.Tensor):
+        def cpu(self):
+            return self.as_subclass(torch.Tensor)
+
+        def numpy(self):
+            raise TypeError("it is on a device")
+
+    def to_device(graph):
+        return graph.apply(lambda values: values.as_subclass(Away))
+
+    engine, data = engine_with(lambda graph: graph)
+    graphs = engine.glue.from_samples(data.train[:6])
+    moved = transformer.Transformer(to_device, graphs, True)(graphs)
+    assert type(moved.pyg.edge_index) is torch.Tensor
+    assert torch.equal(moved.pyg.edge_index, graphs.shown().pyg.edge_index)
 
 
 def test_a_stored_run_knows_its_transform(tmp_path):

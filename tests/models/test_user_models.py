@@ -119,8 +119,7 @@ def test_the_probe_finds_leaks_and_the_wrapper_closes_them(flaw, alone, wrapped)
         == alone
     )
     summed = gnncap.train("graph6", Small, options={"flaw": flaw}, **QUICK)
-    if flaw in (None, "graph_norm"):  # the others are no modules, and come just before the sum
-        assert (summed.leak_probe, summed.leak_source) == (alone, flaw and "the model")
+    assert summed.leak_probe == ("not checked" if flaw == "batch_attention" else alone)
     run = gnncap.train("graph6", Small, options=options, bridge_bits=0, **QUICK)
     assert run.leak_probe == wrapped
     assert run.ceiling == (None if wrapped == "leak found" else 0.5)

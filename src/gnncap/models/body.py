@@ -1,5 +1,7 @@
 """What all networks' bodies have in common."""
 
+import numpy as np
+import torch
 from torch import Tensor, nn
 
 from gnncap.models.batch import DenseBatch
@@ -28,10 +30,26 @@ class Body(nn.Module):
     def crossings(self) -> list[Crossing]:
         return [module for module in self.modules() if isinstance(module, Crossing)]
 
-    def traffic(self, graphs: DenseBatch, leaking: bool) -> Traffic:
-        """`leaking` says that something was seen to cross outside its `crossings`."""
+    def traffic(self, graphs: DenseBatch) -> Traffic:
+        """What its sizes let cross the cut, if nothing leaks."""
         raise NotImplementedError
+
+    def declares_global_state(self) -> bool:
+        """Whether its capacity counts a global state that its `crossings` may not show."""
+        return False
 
     def penalty(self, progress: Tensor) -> Tensor | float:
         """A loss of its own for the last batch. It sees no label. `progress` runs from 0 to 1."""
         return 0.0
+
+
+def cuts_in_reach(graphs: DenseBatch, depth: int) -> np.ndarray:
+    """`cuts` after the transform, but 0 where the other half is more than `depth` edges away."""
+    if not graphs.transformer:
+        return graphs.cuts()
+    shown, sides = graphs.shown(), torch.stack([graphs.side == 0, graphs.side == 1], dim=2)
+    reached = nn.functional.pad(sides.to(shown.x), (0, 0, 0, shown.x.shape[1] - sides.shape[1]))
+    for _ in range(depth):
+        reached = shown.closed_sums(reached).clamp(max=1)
+    arrives = (shown.own(reached).bool() & ~sides).any(dim=1)
+    return shown.cuts() * arrives.cpu().numpy()

@@ -67,8 +67,8 @@ class Channelled(Body):
         """Not the encoders' own, which stay within one half."""
         return [module for module in self.links.modules() if isinstance(module, Crossing)]
 
-    def traffic(self, graphs: DenseBatch, leaking: bool) -> Traffic:
-        return Traffic.of(capacity_of(self.planned), 1, "nominal" if leaking else "derived")
+    def traffic(self, graphs: DenseBatch) -> Traffic:
+        return Traffic.of(capacity_of(self.planned), 1)
 
     def penalty(self, progress: Tensor) -> Tensor | float:
         """The log of the chance that two halves of the batch say the same.

@@ -3,112 +3,140 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import NamedTuple
+from functools import lru_cache, partial
+from typing import NamedTuple, TypeVar
 
+import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
+from gnncap.models.attempts import Failure, attempt
 from gnncap.models.batch import BatchBuilder, DenseBatch
 from gnncap.models.body import Body, Crossing
+from gnncap.models.dependence import both, depends, difference
+from gnncap.models.node_values import NodeValues
 from gnncap.models.seeding import seeded
-from gnncap.models.traffic import Traffic
+from gnncap.models.traffic import NO_LEAK, Traffic
 from gnncap.spec import ModelSpec
 from gnncap.tasks.universe import Samples, Universe
 
-TOLERANCE = 1e-5  # of the outputs' size: rounding, when sums are taken in another order
 PROBED_GRAPHS = 64
-LEAK, NO_LEAK, NOT_CHECKED = "leak found", "no leak found", "not checked"
+RANDOM = "{} is random, and its noise could hide a leak"
+Seen = TypeVar("Seen")
 
 
 class Probe(NamedTuple):
-    verdict: str | None = None
-    source: str | None = None  # of a leak
+    """With neither, it found no leak."""
+
+    leak: str | None = None  # its source
+    doubt: str | None = None  # why it cannot tell
 
 
 def probed_traffic(
     body: Body, model: ModelSpec, universe: Universe, builder: BatchBuilder, samples: Samples
 ) -> Traffic:
     """What can cross the cut, with the probe's verdict on users' code."""
-    found = probe(body, model, universe, builder, samples) if model.user_code else Probe()
-    traffic = body.traffic(builder.from_samples(samples), found.verdict == LEAK)
-    return replace(traffic, leak_probe=found.verdict, leak_source=found.source)
+    traffic = body.traffic(builder.from_samples(samples))
+    if not model.user_code:
+        return traffic
+    found = attempt(lambda: probe(body, model, universe, builder))
+    if isinstance(found, Failure):
+        return traffic.unchecked(f"the probe failed with {found.cause}")
+    if found.leak:
+        return traffic.leaking(found.leak)
+    return traffic.unchecked(found.doubt) if found.doubt else replace(traffic, leak_probe=NO_LEAK)
 
 
-def probe(
-    body: Body, model: ModelSpec, universe: Universe, builder: BatchBuilder, samples: Samples
-) -> Probe:
+def probe(body: Body, model: ModelSpec, universe: Universe, builder: BatchBuilder) -> Probe:
     """Swap one half, and watch the other: first in what the transform gives it, and then, with no
     edge between them, in the network."""
     if len(universe.halves) == 1:
-        return Probe(NOT_CHECKED)
-    samples, cases = samples[:PROBED_GRAPHS], []
+        return Probe(doubt="the task has no second half to swap in")
+    samples, cases = universe.sample(PROBED_GRAPHS, np.random.default_rng(0)), []
     for side in (0, 1):
         pairs = samples.pairs.copy()
         pairs[:, 1 - side] = (pairs[:, 1 - side] + 1) % len(universe.halves)
         cases.append(builder.from_samples(universe.labelled(pairs, samples.ids)))
-    graphs, transformer = builder.from_samples(samples), builder.transformer
+    graphs, transformer, doubt = builder.from_samples(samples), builder.transformer, None
     if transformer and not model.under_bits:
         from gnncap.models.transforms.crossing import carried_across, severing
 
-        if carried := carried_across(transformer, graphs, cases):
-            return Probe(LEAK, f"the transform's {', '.join(carried)}")
+        carried, noisy = carried_across(transformer, graphs, cases)
+        if carried:
+            return Probe(leak=f"the transform's {', '.join(carried)}")
+        if noisy:
+            doubt = RANDOM.format(f"the transform's {', '.join(noisy)}")
         if model.built_in:
-            return Probe(NO_LEAK)
+            return Probe(doubt=doubt)
         if not (transformer := severing(transformer)):
-            return Probe(NOT_CHECKED)
-    graphs, *cases = (replace(it.bridgeless(), transformer=transformer) for it in (graphs, *cases))
-    found = [leaks(body, graphs, swapped, side) for side, swapped in enumerate(cases)]
-    if any(found):
-        return Probe(LEAK, "the model")
-    return Probe(NOT_CHECKED if None in found else NO_LEAK)
+            return Probe(doubt="the transform leaves no edge_index to delete the cut from")
+        graphs, *cases = (replace(it, transformer=transformer) for it in (graphs, *cases))
+    else:
+        graphs, *cases = (it.bridgeless() for it in (graphs, *cases))
+    for side, swapped in enumerate(cases):
+        found = leaks(body, graphs, swapped, side)
+        if found is True and body.declares_global_state():
+            return Probe(doubt="a leak would look just like the model's declared global state")
+        if found is True:
+            return Probe(leak="the model")
+        doubt = doubt or found or None
+    return Probe(doubt=doubt)
 
 
 @torch.no_grad()
-def leaks(body: Body, graphs: DenseBatch, swapped: DenseBatch, side: int) -> bool | None:
-    """Whether one side's node outputs change, in evaluation, with the transcript held fixed.
+def leaks(body: Body, graphs: DenseBatch, swapped: DenseBatch, side: int) -> bool | str:
+    """Whether one side's node outputs change, in evaluation, with the transcript held fixed; or
+    else why that cannot be told.
 
     `swapped` has the ids and that side's halves of `graphs`, but other halves on the other side.
-    Where the outputs are for whole graphs, those of all parts that give one row a node stand for
-    them. None if there are no such parts.
+    Where the outputs are for whole graphs, the nodes' values before the readout stand for them.
     """
-    transcript: dict[Crossing, Tensor] = {}
-
-    def record(crossing: Crossing, _: object, value: Tensor) -> None:
-        transcript[crossing] = value
-
-    def replay(crossing: Crossing, _: object, value: Tensor) -> Tensor:
-        if not crossing.along_edges:
-            return transcript[crossing]
-        speakers = graphs.endpoints.any(dim=2) & (graphs.side != side)
-        return torch.where(speakers[..., None], transcript[crossing], value)
-
-    def outputs(batch: DenseBatch, hook: Callable) -> dict[nn.Module, Tensor]:
-        inner: dict[nn.Module, Tensor] = {}
-        with ExitStack() as hooks, seeded(0, batch.x.device):  # a random model draws the same twice
-            for crossing in body.crossings():
-                hooks.enter_context(crossing.register_forward_hook(hook))
-            if body.per_node:
-                return {body: batch.own(body(batch))[batch.side == side]}
-            shown = batch.shown()
-            nodes = len(shown.rows(shown.x))
-
-            def watch(part: nn.Module, _: object, value: object) -> None:
-                dense = isinstance(value, Tensor) and value.layout == torch.strided
-                if isinstance(value, Tensor) and dense and value.shape[:1] == (nodes,):
-                    states = shown.padded(value.reshape(nodes, -1).double())
-                    inner[part] = shown.own(states)[batch.side == side]
-
-            for part in body.modules():
-                if not isinstance(part, torch.jit.ScriptModule):
-                    hooks.enter_context(part.register_forward_hook(watch))
-            body(shown)
-        return inner
-
     body.eval()
-    first, second = outputs(graphs, record), outputs(swapped, replay)
-    changed = [
-        (value - second[part]).abs().max() > TOLERANCE * value.abs().max()
-        for part, value in first.items()
-        if part in second and value.shape == second[part].shape
-    ]
-    return any(changed) if changed else None
+    own = graphs.side == side
+    draw = partial(with_one_transcript, body, graphs, swapped, own)
+    if body.per_node:
+        return changes(partial(draw, lambda batch: batch.own(body(batch))[own]))
+
+    inside = lru_cache(1)(partial(draw, lambda batch: NodeValues(body, batch.shown(), own)))
+    before, after = inside(0)
+    if found := changes(lambda seed: (inside(seed)[0].final(), inside(seed)[1].final())):
+        return found
+    first, second = before.all_read(), after.all_read()
+    same_steps = [it.shape for it in first] == [it.shape for it in second]
+    if not same_steps or any(difference(*pair).any() for pair in zip(first, second, strict=True)):
+        return "values on the nodes change inside the model, by a leak, by noise or by its readout"
+    return False if before.pooled else "the probe does not find where the model pools its nodes"
+
+
+def changes(draw: Callable[[int], tuple[Tensor, Tensor]]) -> bool | str:
+    draw = lru_cache(1)(draw)
+    if any(values.isnan().any() for values in draw(0)):
+        return "the model gives NaN on the probe's graphs"
+    found = depends(draw)
+    return RANDOM.format("the model's output") if found is None else found
+
+
+def with_one_transcript(
+    body: Body,
+    graphs: DenseBatch,
+    swapped: DenseBatch,
+    own: Tensor,
+    run: Callable[[DenseBatch], Seen],
+    seed: int,
+) -> tuple[Seen, Seen]:
+    """`run` on both batches, where the `own` nodes hear the same through the body's crossings."""
+    transcript: dict[Crossing, Tensor] = {}
+    speakers = graphs.endpoints.any(dim=2) & ~own
+
+    def hold(crossing: Crossing, _: object, value: Tensor) -> Tensor:
+        held = transcript.setdefault(crossing, value)
+        return torch.where(speakers[..., None], held, value) if crossing.along_edges else held
+
+    def observe(changed: bool, seed: int) -> Seen:
+        with seeded(seed, graphs.x.device):
+            return run(swapped if changed else graphs)
+
+    with ExitStack() as hooks:
+        for crossing in body.crossings():
+            hooks.enter_context(crossing.register_forward_hook(hold))
+        return both(observe, seed)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from gnncap.models.batch import DenseBatch, Graphs
-from gnncap.models.body import Body, Crossing
+from gnncap.models.body import Body, Crossing, cuts_in_reach
 from gnncap.models.initial import FIRST_KINKS, RESIDUAL_SCALE
 from gnncap.models.inputs import Inputs
 from gnncap.models.presets import NORM_EPSILON, Preset
@@ -162,9 +162,9 @@ class MPNN(Body):
             depths += (reached != before).flatten(1).any(dim=1)
         return depths
 
-    def traffic(self, graphs: DenseBatch, leaking: bool) -> Traffic:
+    def traffic(self, graphs: DenseBatch) -> Traffic:
         sizes = self.architecture()
-        traffic = Traffic.across(graphs.shown().cuts(), sizes, "nominal" if leaking else "derived")
+        traffic = Traffic.across(cuts_in_reach(graphs, len(self.layers)), sizes)
         if self.depth_channel is None:
             return traffic
         # A depth that depends on the whole graph is a channel of its own, so no ceiling follows.

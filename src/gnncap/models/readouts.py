@@ -30,9 +30,14 @@ class Readout:
         commonest = votes[np.arange(len(votes)), agreeing.argmax(axis=1)]
         return np.where(agreeing.max(axis=1) >= self.quorum(votes.shape[1]), commonest, NO_ANSWER)
 
-    def accuracy(self, votes: np.ndarray, labels: np.ndarray) -> float:
+    def accuracy(
+        self, votes: np.ndarray, labels: np.ndarray, weights: np.ndarray | None = None
+    ) -> float:
+        """`weights` has one for each graph; by default they are equal."""
         right = votes == labels[:, None] if self.each_node_counts else self.decide(votes) == labels
-        return float(right.mean())
+        if weights is None:
+            return float(right.mean())
+        return float(np.average(right.reshape(len(labels), -1).mean(axis=1), weights=weights))
 
 
 READOUTS = {

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from gnncap._support.errors import require
+from gnncap.models.attempts import Failure, attempt
 from gnncap.models.batch import DenseBatch, Graphs
 from gnncap.models.user import UserModule, clone
 
@@ -18,23 +19,25 @@ log = logging.getLogger("gnncap")
 
 def require_sound(user: UserModule, examples: list[DenseBatch], extras: list[str]) -> None:
     """`examples` are two batches of the task. `extras` name what the transform adds to them."""
-    if examples[0].side.shape[1] < 3:  # there is just one connected graph
-        return
+    twin = clone(user).eval()  # every run needs a copy, so this may fail now
     if examples[0].transformer:  # it may not take graphs that the task lacks
         plain, other = (with_noise(it.shown(), user.in_channels) for it in examples)
         distinct = not torch.equal(*(it.arcs for it in (plain, other)))
-    else:  # the task's own graphs may all look alike to a sound model
+        twin.require_masked(plain)
+    elif examples[0].side.shape[1] >= 3:  # the task's own may all look alike to a sound model
         plain, other = (with_edges(examples[0], user.in_channels, chords) for chords in (0, 0.5))
         distinct = True
+    else:  # there is just one connected graph
+        return
     cache = "as a layer with cached=True does; every batch here holds other graphs"
     remembers = f"{user.name} keeps something of an earlier batch's edges, {cache}"
     require(not any(getattr(part, "cached", None) is True for part in user.modules()), remembers)
-    fresh = activations(user, other, other)
-    if not alike(fresh, activations(user, other, other)):
-        return  # it has randomness of its own, so no comparison shows anything
+    fresh, first = activations(user, other, other), activations(user, plain, plain)
+    if not (first and alike(fresh, activations(user, other, other, other))):
+        return  # it refuses made-up graphs, or has randomness of its own: nothing can be shown
     require(alike(fresh, activations(user, plain, other)), remembers)
     require(
-        not distinct or not alike(fresh, activations(user, plain, plain)),
+        not distinct or not alike(fresh, first),
         f"{user.name} ignores batch.edge_index: its outputs stay the same when the edges change",
     )
     for key in (key for key in extras if other.pyg[key].is_floating_point()):
@@ -64,13 +67,19 @@ def with_edges(example: DenseBatch, channels: int, chords: float) -> Any:
     return replace(example, x=x, adjacency=adjacency, bridges=0, inner_arcs=2 * int(upper.sum()))
 
 
+def activations(user: UserModule, *batches: Graphs) -> list[Tensor]:
+    """What the parts of a copy give for the last batch, after it has seen the others. There are
+    none if it fails on them, or if its output is NaN."""
+    outputs = attempt(lambda: parts_outputs(clone(user).eval(), *batches))
+    return [] if isinstance(outputs, Failure) or outputs[-1].isnan().any() else outputs
+
+
 @torch.no_grad()
-def activations(user: UserModule, first: Graphs, second: Graphs) -> list[Tensor]:
-    """What the parts of a copy give for `second`, after it has seen `first`."""
+def parts_outputs(twin: UserModule, *batches: Graphs) -> list[Tensor]:
     outputs: list[Tensor] = []
     torch.manual_seed(0)
-    twin = clone(user).eval()
-    twin(first)
+    for earlier in batches[:-1]:
+        twin(earlier)
     torch.manual_seed(0)
     for parameter in twin.parameters():  # so that weights that start at zero hide nothing
         if not nn.parameter.is_lazy(parameter) and parameter.is_floating_point():
@@ -78,7 +87,7 @@ def activations(user: UserModule, first: Graphs, second: Graphs) -> list[Tensor]
     for part in twin.modules():
         if not isinstance(part, torch.jit.ScriptModule):
             part.register_forward_hook(lambda _, __, output: outputs.append(output))
-    twin(second)
+    twin(batches[-1])
     return [it for it in outputs if isinstance(it, Tensor) and it.layout == torch.strided]
 
 
@@ -89,4 +98,4 @@ def alike(first: list[Tensor], second: list[Tensor]) -> bool:
         one, other = one.double().nan_to_num(), other.double().nan_to_num()
         return bool((one - other).abs().max() <= TOLERANCE * one.abs().max())
 
-    return len(first) == len(second) and all(map(close, first, second))
+    return 0 < len(first) == len(second) and all(map(close, first, second))

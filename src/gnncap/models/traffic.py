@@ -1,13 +1,16 @@
 """What can cross the cut, as read off the network that ran."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
+from gnncap.models.schedule import capacity_of, exchanges
+from gnncap.spec import RunSpec
 from gnncap.theory.capacities import Architecture, Capacity
 
 FLOAT_BITS = 32
+LEAK, NO_LEAK, NOT_CHECKED = "leak found", "no leak found", "not checked"
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,22 @@ class Traffic:
     cut_bits: int | None  # what one side can hear; None where that is not known for certain
     leak_probe: str | None = None  # for users' code
     leak_source: str | None = None
+    unchecked_reason: str | None = None
+
+    def leaking(self, source: str) -> Self:
+        """No bound on the bits is then known, and so no ceiling."""
+        found = replace(self, leak_probe=LEAK, leak_source=source, unchecked_reason=None)
+        return replace(found, capacity_kind="nominal", cut_bits=None)
+
+    def unchecked(self, reason: str) -> Self:
+        return replace(self, leak_probe=NOT_CHECKED, unchecked_reason=reason)
+
+    @classmethod
+    def nominal(cls, spec: RunSpec) -> Self:
+        """From the settings alone, on the task's own bridges."""
+        if spec.model.under_bits:
+            return cls.of(capacity_of(exchanges(spec.model, spec.task.bridges)), 1, "nominal")
+        return cls.of(spec.model.architecture().capacity(spec.bridges), kind="nominal")
 
     @classmethod
     def of(

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from gnncap._support.errors import InputError, blaming, require
 from gnncap.models.batch import DenseBatch, Graphs
-from gnncap.models.body import Body
+from gnncap.models.body import Body, cuts_in_reach
 from gnncap.models.inputs import Inputs
 from gnncap.models.traffic import Traffic
 from gnncap.theory.capacities import Architecture
@@ -51,23 +51,31 @@ class UserModule(Body):
             f"expected shape {expected} for {count} graphs with {nodes} nodes in all, got {found}. "
             "A sum readout takes one row a graph; node readouts and bits take one row a node",
         )
+        if not isinstance(shown, DenseBatch) and not output.isfinite().all():
+            self.require_masked(shown)
         return shown.padded(output) if self.per_node else output
 
-    def traffic(self, graphs: DenseBatch, leaking: bool) -> Traffic:
-        declared = self.declared()
-        believed = declared and (not leaking or any(declared.global_sizes))
-        kind = "declared" if believed else "nominal"
-        return Traffic.across(graphs.shown().cuts(), declared or self.nominal, kind)
+    def require_masked(self, transformed: Any) -> None:
+        from gnncap.models.transforms.gaps import require_masked  # it imports PyG
 
-    def declared(self) -> Architecture | None:
-        """What the module says in `message_sizes` and `global_sizes`, if anything."""
+        require_masked(self.module, transformed.to_pyg(), transformed.transform)
+
+    def traffic(self, graphs: DenseBatch) -> Traffic:
+        sizes = self.sizes()
+        kind = "nominal" if getattr(self.module, "message_sizes", None) is None else "declared"
+        return Traffic.across(cuts_in_reach(graphs, len(sizes.widths)), sizes, kind)
+
+    def declares_global_state(self) -> bool:
+        return any(self.sizes().global_sizes)
+
+    def sizes(self) -> Architecture:
+        """What the module says in `message_sizes` and `global_sizes`; the rest is nominal."""
         messages = getattr(self.module, "message_sizes", None)
-        if messages is None:
-            return None
+        messages = self.nominal.widths if messages is None else messages
+        shared = getattr(self.module, "global_sizes", None)
         with blaming(f"{self.name}, message_sizes and global_sizes"):
             require(hasattr(messages, "__len__"), f"expected one size a layer, got {messages!r}")
-            shared = getattr(self.module, "global_sizes", 0)
-            return Architecture.of(len(messages), messages, messages, shared)
+            return Architecture.of(len(messages), messages, None, 0 if shared is None else shared)
 
 
 def asked_for(factory: Factory, inputs: Inputs, per_node: bool) -> dict[str, Any]:

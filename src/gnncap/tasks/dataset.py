@@ -62,8 +62,7 @@ class Dataset:
 
     def constant_guess(self, test: Samples) -> float:
         """The accuracy of always naming the commonest class in training."""
-        classes, counts = np.unique(self.train.labels, return_counts=True)
-        return float((test.labels == classes[counts.argmax()]).mean())
+        return float((test.labels == self.train.commonest_label()).mean())
 
     def check_labels(self) -> None:
         """Labels must be equal if and only if nauty finds the whole graphs isomorphic."""

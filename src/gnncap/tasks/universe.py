@@ -12,12 +12,12 @@ from gnncap._support.files import Arrays, load_arrays, reading, save_arrays
 from gnncap._support.sources import digest
 from gnncap.graphs import Rows
 from gnncap.graphs._bits import relabel
-from gnncap.graphs.gluing import glue
+from gnncap.graphs.gluing import class_pair, glue
 from gnncap.tasks.cut import Cut
 from gnncap.tasks.task import Task
-from gnncap.theory.ceilings import answer_law
+from gnncap.theory.ceilings import NodeReadout, answer_law, ceiling
 from gnncap.theory.counts import class_count
-from gnncap.theory.laws import Law, random_graph_law
+from gnncap.theory.laws import Law, class_law, random_graph_law
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +33,10 @@ class Samples:
 
     def __getitem__(self, index: slice | np.ndarray) -> "Samples":
         return Samples(self.pairs[index], self.ids[index], self.labels[index])
+
+    def commonest_label(self) -> int:
+        labels, counts = np.unique(self.labels, return_counts=True)
+        return int(labels[counts.argmax()])
 
 
 class Outline(NamedTuple):
@@ -112,6 +116,20 @@ class Universe:
         repeat, alice, bob = np.indices((repeats, count, count)).reshape(3, -1)
         paired = np.hstack([ids[repeat, alice, :half], ids[repeat, bob, half:]])
         return self.labelled(np.stack([alice, bob], axis=1), paired)
+
+    def all_pairs(self) -> tuple[Samples, Law]:
+        """Each unordered pair of halves once, and weights in proportion to their chances."""
+        pairs = class_pair(np.arange(class_count(len(self.halves))))
+        ids = np.tile(np.arange(self.nodes, dtype=np.uint8), (len(pairs), 1))
+        law = np.ones(len(self.halves)) if self.law is None else self.law
+        return self.labelled(pairs, ids), class_law(law, pairs)
+
+    def floor(self, readout: NodeReadout) -> float:
+        """The accuracy of nodes that know their own half and hear nothing. Each names the likeliest
+        class; where both sides must be right, they take the other half to equal their own."""
+        if readout == "node":
+            return ceiling(self.answers, transcripts=1)
+        return 1 / len(self.halves) if self.law is None else float(self.law @ self.law)
 
     def graphs(self, samples: Samples) -> Rows:
         """The glued graphs, with each node numbered by its id."""

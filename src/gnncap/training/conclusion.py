@@ -3,14 +3,18 @@
 import platform
 import sys
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import gnncap
+from gnncap._support.errors import require
+from gnncap.models.attempts import Failure, attempt
+from gnncap.models.traffic import Traffic
 from gnncap.tasks.dataset import MAX_EVALUATED, Dataset
 from gnncap.training.engines.interface import Engine
 from gnncap.training.engines.native.engine import VARIANTS
-from gnncap.training.evaluation import evaluate
+from gnncap.training.evaluation import evaluate, exam_for
+from gnncap.training.limits import excess, with_ceilings
 from gnncap.training.loop import History
 from gnncap.training.recipe import Recipe
 from gnncap.training.record import Record
@@ -23,12 +27,38 @@ def conclude(
     history: History,
     keep: Callable[[Record], None] = lambda record: None,
 ) -> Record:
-    """`keep` gets a record with the weights and the scores before any probe runs."""
+    """`keep` gets a record with the weights and the scores before any probe of users' code runs."""
+    model, test = recipe.spec.model, data.test[:MAX_EVALUATED]
+    nominal, size = Traffic.nominal(recipe.spec), exam_for(model, data).size
+    scored = scored_record(engine, recipe, data, history, nominal)
+
+    def having(traffic: Traffic) -> Record:
+        return with_ceilings(replace(scored, **asdict(traffic)))
+
+    if not model.user_code:
+        record = having(engine.traffic(test))
+        passed = excess(record, size)
+        require(not passed, f"the model leaks across the cut: {passed}")
+        return record
+
+    keep(having(nominal.unchecked("the run ended before its probe did")))
+    traffic = attempt(lambda: engine.traffic(test))
+    if isinstance(traffic, Failure):
+        return having(nominal.unchecked(f"measuring the cut failed with {traffic.cause}"))
+    record = having(traffic)
+    if passed := excess(record, size):
+        code = ["the model"] * (not model.built_in) + ["the transform"] * bool(model.transform)
+        return having(traffic.leaking(f"{' or '.join(code)} ({passed})"))
+    return record
+
+
+def scored_record(
+    engine: Engine, recipe: Recipe, data: Dataset, history: History, traffic: Traffic
+) -> Record:
     spec, model = recipe.spec, recipe.spec.model
-    traffic = engine.traffic(data.test[:MAX_EVALUATED])
     columns: dict[str, Any] = asdict(traffic)
     if history.status != "diverged":
-        columns |= evaluate(engine, spec, data, traffic.cut_bits)
+        columns |= evaluate(engine, spec, data)
     shared = ("readout", "depth", "width", "head", "anonymous", "bridge", "bridge_bits")
     settings = ("steps", "batch_size", "learning_rate", "scored")
     return Record(

@@ -1,16 +1,19 @@
-"""Accuracies, the ceilings that they must stay under, and the bits that they prove."""
+"""A run's accuracies, and the bits that they prove."""
 
 import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from gnncap._support.errors import require
 from gnncap.models.readouts import READOUTS, Readout
-from gnncap.spec import RunSpec
+from gnncap.spec import ModelSpec, RunSpec
 from gnncap.tasks.dataset import MAX_EVALUATED, Dataset
-from gnncap.tasks.universe import Samples, Universe
-from gnncap.theory.ceilings import NODE_READOUTS, anonymous_ceiling, ceiling, certified_bits
+from gnncap.tasks.universe import Samples
+from gnncap.theory.ceilings import NODE_READOUTS, certified_bits
+from gnncap.theory.counts import class_count
 from gnncap.training.engines.interface import Engine
+from gnncap.training.limits import has_wl_ceiling
+from gnncap.training.record import POPULATION, SAMPLE
 
 GRID_GRAPHS = 8_000
 Z_95 = 1.959964
@@ -20,7 +23,7 @@ def accuracy(engine: Engine, samples: Samples, readout: Readout) -> float:
     return readout.accuracy(engine.predict(samples), samples.labels)
 
 
-def wilson_interval(share: float, count: int) -> tuple[float, float]:
+def wilson_interval(share: float, count: float) -> tuple[float, float]:
     """Wilson's 95% confidence interval for a proportion."""
     centre = share + Z_95**2 / (2 * count)
     margin = Z_95 * math.sqrt(share * (1 - share) / count + Z_95**2 / (4 * count**2))
@@ -30,20 +33,50 @@ def wilson_interval(share: float, count: int) -> tuple[float, float]:
     )
 
 
-def evaluate(
-    engine: Engine, spec: RunSpec, data: Dataset, cut_bits: int | None
-) -> dict[str, float]:
-    """The accuracy and ceiling columns of a run."""
-    universe, model, readout = data.universe, spec.model, READOUTS[spec.model.readout]
-    grid = len(universe.halves) ** 2
-    on_grids = readout.per_node and universe.law is None and grid <= MAX_EVALUATED
-    test = data.test[:MAX_EVALUATED]
-    if on_grids:
-        rng = np.random.default_rng([data.sampling.seed, grid])
-        test = universe.grids(math.ceil(GRID_GRAPHS / grid), rng)
-    votes = engine.predict(test)
-    tested = readout.accuracy(votes, test.labels)
-    low, high = wilson_interval(tested, len(test))
+class Exam(NamedTuple):
+    """The graphs that a run is tested on."""
+
+    samples: Samples
+    weights: np.ndarray | None = None  # None if they are equal
+    complete: bool = False  # whether every pair of halves is there, so that ceilings hold exactly
+    drawn: bool = True  # whether the halves or the ids that the network sees are left to chance
+
+    @property
+    def size(self) -> float:
+        """Of an unweighted sample that varies as much."""
+        weights = self.weights
+        return len(self.samples) if weights is None else weights.sum() ** 2 / (weights @ weights)
+
+    def accuracy(self, readout: str, votes: np.ndarray) -> float:
+        return READOUTS[readout].accuracy(votes, self.samples.labels, self.weights)
+
+    def interval(self, share: float) -> tuple[float, float]:
+        return wilson_interval(share, self.size) if self.drawn else (share, share)
+
+
+def exam_for(model: ModelSpec, data: Dataset) -> Exam:
+    """The whole population, if it is small and a ceiling can apply."""
+    universe, halves, law = data.universe, len(data.universe.halves), data.universe.law
+    if model.readout != "sum" and halves**2 <= MAX_EVALUATED:
+        rng = np.random.default_rng([data.sampling.seed, halves**2])
+        grids = universe.grids(math.ceil(GRID_GRAPHS / halves**2), rng)
+        return Exam(grids, None if law is None else law[grids.pairs].prod(axis=1), complete=True)
+    if has_wl_ceiling(model) and class_count(halves) <= MAX_EVALUATED:
+        return Exam(*universe.all_pairs(), complete=True, drawn=False)
+    return Exam(data.test[:MAX_EVALUATED])
+
+
+def evaluate(engine: Engine, spec: RunSpec, data: Dataset) -> dict[str, Any]:
+    """The accuracy columns of a run."""
+    model, readout = spec.model, READOUTS[spec.model.readout]
+    exam = exam_for(model, data)
+    test, votes = exam.samples, engine.predict(exam.samples)
+    # A random model's score is a sample's, whatever the graphs.
+    exact = exam.complete and (
+        not model.user_code or np.array_equal(engine.predict(test[::-1])[::-1], votes)
+    )
+    tested = exam.accuracy(model.readout, votes)
+    low, high = exam.interval(tested)
     columns = {
         "train_accuracy": accuracy(engine, data.train[:MAX_EVALUATED], readout),
         "validation_accuracy": accuracy(engine, data.validation[:MAX_EVALUATED], readout),
@@ -51,37 +84,13 @@ def evaluate(
         "test_low": low,
         "test_high": high,
         "test_graphs": len(test),
-        "constant_guess": data.constant_guess(test),
+        "tested_on": POPULATION if exact else SAMPLE,
+        "constant_guess": exam.accuracy("sum", np.array(data.train.commonest_label())),
     }
-    if readout.per_node:
-        # On complete grids a ceiling holds with no sampling error, unless the model is random.
-        repeatable = not model.user_code or np.array_equal(engine.predict(test[::-1])[::-1], votes)
-        columns |= node_columns(votes, test, universe, cut_bits, exact=on_grids and repeatable)
-
-    limits = [columns.get(f"{model.readout}_ceiling")]
-    if model.anonymous and not (model.user_code or model.under_bits or model.adaptive_depth):
-        halves, law, labels = universe.halves, universe.law, universe.cut.table
-        limits.append(anonymous_ceiling(halves, model.depth, law, spec.bridges, labels))
-    applying = [limit for limit in limits if limit is not None]
-    return columns | ({"ceiling": min(applying)} if applying else {})
-
-
-def node_columns(
-    votes: np.ndarray, test: Samples, universe: Universe, cut_bits: int | None, exact: bool
-) -> dict[str, float]:
-    columns = {f"{it}_accuracy": READOUTS[it].accuracy(votes, test.labels) for it in NODE_READOUTS}
-    # A graph's share of right nodes varies no more than a coin does, so Wilson's bound is safe.
-    mean = columns["node_accuracy"]
-    proven = mean if exact else wilson_interval(mean, len(test))[0]
-    columns["certified_bits"] = certified_bits(universe.answers, proven)
-    if cut_bits is None:
+    if model.readout == "sum":
         return columns
-    for name in NODE_READOUTS:
-        limit = ceiling(universe.answers, 2 ** min(cut_bits, 64), name, universe.half_nodes)
-        reached, columns[f"{name}_ceiling"] = columns[f"{name}_accuracy"], limit
-        require(
-            not exact or reached <= limit + 1e-12,
-            f"the model leaks across the cut: {name} accuracy {reached:.5f} on "
-            f"{universe.task.label} exceeds the proven ceiling {limit:.5f}",
-        )
-    return columns
+    nodes = {f"{name}_accuracy": exam.accuracy(name, votes) for name in NODE_READOUTS}
+    # A graph's share of right nodes varies no more than a coin does, so Wilson's bound is safe.
+    proven = nodes["node_accuracy"] if exact else exam.interval(nodes["node_accuracy"])[0]
+    bits = certified_bits(data.universe.answers, proven)
+    return columns | nodes | {"certified_bits": bits, "floor": data.universe.floor(model.readout)}

@@ -19,6 +19,7 @@ from gnncap.tasks.universe import Universe
 from gnncap.training.identity import Identity
 
 RECORD, WEIGHTS = "record.json", "weights.npz"
+POPULATION, SAMPLE = "population", "sample"  # what a run was tested on
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -66,6 +67,10 @@ class Result:
     parameters: int | None = None
     leak_source: str | None = None
     constant_guess: float | None = None
+    # Runs of formats 1 and 2 lack these.
+    floor: float | None = None
+    tested_on: str | None = None
+    unchecked_reason: str | None = None
 
     def as_dict(self) -> dict[str, Any]:
         return {column: getattr(self, column) for column in COLUMNS}

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from gnncap._support.words import counted
-from gnncap.training.record import Result
+from gnncap.models.traffic import LEAK, NOT_CHECKED
+from gnncap.training.record import POPULATION, Result
 
 SCORED = {
     "sum": "of graphs get the right class",
@@ -29,24 +30,48 @@ def summary(run: Result) -> str:
 
 def lines(run: Result) -> Iterator[tuple[str, str]]:
     if run.test_accuracy is not None:
-        interval = f"95% interval {run.test_low:.1%} to {run.test_high:.1%}"
-        yield "Test accuracy", f"{run.test_accuracy:.1%} {SCORED[run.readout]} ({interval})"
+        yield "Test accuracy", f"{run.test_accuracy:.1%} {SCORED[run.readout]} ({tested(run)})"
         if run.constant_guess is not None:
             yield (
                 "Constant guess",
                 f"{run.constant_guess:.1%}, by always naming the commonest class",
             )
+        if run.floor is not None:
+            yield (
+                "Floor",
+                f"{run.floor:.1%} needs no communication, if each node knows its own half",
+            )
         yield "Ceiling", ceiling(run)
-    if run.bits_per_symbol == 1 and run.cut_bits is not None:
-        yield "Capacity", f"each half can hear {counted(run.cut_bits, 'bit')} of the other"
-    else:
-        unit = "bit" if run.bits_per_symbol == 1 else "float"
-        kind = "" if run.capacity_kind == "derived" else f" ({run.capacity_kind})"
-        yield "Capacity", f"{counted(run.capacity, unit)} can cross between the halves{kind}"
+    yield "Capacity", capacity(run)
     if run.certified_bits is not None:
         yield "Certified", f"this accuracy proves that {run.certified_bits:.2f} bits reached a half"
-    if run.leak_source:
-        yield "Leak found", f"information crosses through {run.leak_source}, beyond that capacity"
+    if run.leak_probe == NOT_CHECKED:
+        yield "Leak probe", ": ".join(filter(None, [NOT_CHECKED, run.unchecked_reason]))
+    elif run.leak_probe == LEAK:
+        source = run.leak_source or "the model"
+        if run.capacity_kind == "declared" and source == "the model":  # in formats 1 and 2
+            yield "Leak probe", f"{NOT_CHECKED}: it saw the model's global state, or else a leak"
+        else:
+            yield "Leak found", f"information crosses through {source}, beyond that capacity"
+
+
+def tested(run: Result) -> str:
+    whole = run.tested_on == POPULATION
+    graphs = "every pair of halves" if whole else f"a sample of {run.test_graphs:,}"
+    interval = f"; 95% interval {run.test_low:.1%} to {run.test_high:.1%}"
+    return graphs if run.test_low == run.test_high else graphs + interval
+
+
+def capacity(run: Result) -> str:
+    symbols = counted(run.capacity, "bit" if run.bits_per_symbol == 1 else "float")
+    if run.capacity_kind == "nominal":
+        return f"{symbols} (nominal: it follows from the sizes, and is not known to be a limit)"
+    if run.bits_per_symbol == 1 and run.cut_bits is not None:
+        return f"each half can hear at most {counted(run.cut_bits, 'bit')} of the other"
+    kind = "" if run.capacity_kind == "derived" else f" ({run.capacity_kind})"
+    if not run.capacity:
+        return f"no message from one half reaches the other in {counted(run.depth, 'layer')}{kind}"
+    return f"at most {symbols} can cross between the halves{kind}"
 
 
 def ceiling(run: Result) -> str:
@@ -60,7 +85,13 @@ def ceiling(run: Result) -> str:
     limit = "with this capacity" if by_bits else "of this depth without node ids"
     if run.ceiling == 1:
         return f"100%: theory does not limit a network {limit}"
-    reached = run.test_accuracy / run.ceiling
-    return (
-        f"{run.ceiling:.1%}: no network {limit} can do better, and this one has {reached:.0%} of it"
+    proven, whole = (
+        f"{run.ceiling:.1%}: no network {limit} can do better",
+        run.tested_on == POPULATION,
     )
+    if run.test_accuracy <= run.ceiling:
+        who = "this one" if whole else "on a sample this one"
+        return f"{proven}, and {who} has {run.test_accuracy / run.ceiling:.0%} of it"
+    if whole:
+        return f"{proven} in exact arithmetic; rounding tells some graphs apart here"
+    return f"{proven} over all graphs; the accuracy above is a sample's, and may pass it by chance"

@@ -24,9 +24,12 @@ class TransformedBatch(Graphs):
     pyg: Batch
     places: Tensor | None  # each node's row among all graphs' rows of `x`, if any are padding
     first_x: Tensor  # to tell whether `x` was replaced
+    transform: str  # its name
 
     @classmethod
-    def of(cls, pyg: Batch, source: Graphs, joined: list[str]) -> "TransformedBatch":
+    def of(
+        cls, pyg: Batch, source: Graphs, joined: list[str], transform: str
+    ) -> "TransformedBatch":
         """`joined` names the node attributes that follow `x` in its channels."""
         graphs, most = pyg.num_graphs, int(pyg.ptr.diff().max())
         x, places = channels(pyg, ["x", *joined]).to(source.x.dtype), None
@@ -35,7 +38,7 @@ class TransformedBatch(Graphs):
             x = x.new_zeros(graphs * most, x.shape[1]).index_copy(0, places, x)
         x = x.view(graphs, most, -1)
         endpoints = nn.functional.pad(source.endpoints, (0, 0, 0, most - source.side.shape[1]))
-        return cls(x, source.side, endpoints, pyg, places, x)
+        return cls(x, source.side, endpoints, pyg, places, x, transform)
 
     @cached_property
     def arcs(self) -> Tensor:
@@ -85,7 +88,7 @@ def arcs_of(graph: Data) -> Tensor:
     if "adj_t" in graph:
         return to_edge_index(graph.adj_t)[0].flip(0)
     if "adj" not in graph:
-        raise InputError("the transform must leave edges, in edge_index, adj_t or adj")
+        raise InputError("it must leave edges, in edge_index, adj_t or adj")
     # Dense matrices are of one size, and a batch has them one below the other.
     source, target = graph.adj.reshape(*graph.adj.shape[:2], -1).any(dim=2).nonzero().T
     return torch.stack([source, source - source % graph.adj.shape[1] + target])

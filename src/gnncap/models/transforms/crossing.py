@@ -1,5 +1,7 @@
 """What a transform does to the cut: the edges that it lays across, and what it carries over."""
 
+import zlib
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -10,11 +12,12 @@ from torch import Tensor
 from torch_geometric.data import Batch, Data
 
 from gnncap.models.batch import DenseBatch
+from gnncap.models.dependence import both, depends
 from gnncap.models.transforms.batch import ADDED, arcs_of
-from gnncap.models.transforms.transformer import OF_EDGES, Transformer, equal
+from gnncap.models.transforms.transformer import OF_EDGES, Transformer
 
-TOLERANCE = 1e-5
 EDGE_LISTS = ("edge_index", "adj_t", "adj")
+REPEATS = 2  # enough to show that an attribute is fixed, since each graph is a call of its own
 
 
 def thinnest_cuts(batch: Batch) -> np.ndarray:
@@ -42,49 +45,85 @@ def thinnest_cuts(batch: Batch) -> np.ndarray:
 
 def carried_across(
     transformer: Transformer, graphs: DenseBatch, swapped: list[DenseBatch]
-) -> list[str]:
-    """The attributes in which one side sees, before any message, that the other half was swapped.
+) -> tuple[list[str], list[str]]:
+    """The attributes in which one side sees, before any message, that the other half was swapped;
+    and those that are too random to tell.
 
     `swapped[side]` has that side's halves of `graphs`, but other halves on the other side.
     """
-    before, changes = transformer.applied(graphs, 0), []
+    noisy: set[str] = set()
     for side, others in enumerate(swapped):
-        changed = set()
-        for pair in zip(before, transformer.applied(others, 0), strict=True):
-            one, other = (seen_by(side, graph, transformer) for graph in pair)
-            changed |= {key for key in one if not equal(one[key], other.get(key), TOLERANCE)}
-        changes.append(changed)
-    # Where the first half draws more random numbers, the second gets other ones. That is no leak.
-    found = (changes[0] | changes[1]) - (transformer.random - (changes[0] & changes[1]))
-    if found & set(EDGE_LISTS):  # whatever is on those edges changes with them
-        found = {key for key in found if key in EDGE_LISTS or not key.startswith(OF_EDGES)}
-    return sorted(found)
+        found = changes_seen(side, transformer, graphs, others)
+        noisy |= {key for key in found if found[key] is None}
+        if carried := {key for key in found if found[key]}:
+            break
+    if carried & set(EDGE_LISTS):  # whatever is on those edges changes with them
+        carried = {key for key in carried if key in EDGE_LISTS or not key.startswith(OF_EDGES)}
+    return sorted(carried), sorted(noisy)
 
 
-def seen_by(side: int, graph: Data, transformer: Transformer) -> dict[str, Any]:
+def changes_seen(
+    side: int, transformer: Transformer, graphs: DenseBatch, swapped: DenseBatch
+) -> dict[str, bool | None]:
+    by_node, examples = ["x", *transformer.encodings], transformer.examples
+    arcs = [arcs_of(graph).shape[1:] for graph in examples]
+    keys = [key for key, _ in examples[0] if key not in ("side", "bridge_mask")]  # those are ours
+    by_arc = [key for key in keys if [rows_of(graph[key]) for graph in examples] == arcs]
+
+    def observe(changed: bool, seed: int) -> dict[str, Tensor]:
+        results = transformer.applied(swapped if changed else graphs, seed)
+        views = [seen_by(side, graph, keys, by_node, by_arc) for graph in results]
+        return {key: torch.cat([view[key] for view in views]) for key in keys}
+
+    draw = cache(partial(both, observe))
+
+    def values(key: str, seed: int) -> tuple[Tensor, Tensor]:
+        return draw(seed)[0][key], draw(seed)[1][key]
+
+    return {key: depends(partial(values, key), REPEATS) for key in keys}
+
+
+def rows_of(value: Any) -> tuple[int, ...]:
+    return value.shape[:1] if isinstance(value, Tensor) else ()
+
+
+def seen_by(
+    side: int, graph: Data, keys: list[str], by_node: list[str], by_arc: list[str]
+) -> dict[str, Tensor]:
     """Each attribute on a side's nodes, on the arcs into them, and on the added nodes that these
-    come from. Added nodes have no ids, so their values are summed."""
+    come from, as [rows, channels]. Added nodes have no ids, so their values are summed."""
     own, nodes = graph.side == side, int((graph.side != ADDED).sum())
     tails, heads = arcs_of(graph)
-    cells = heads * (nodes + 1) + tails.clamp(max=nodes)
+    inward = own[heads]
 
-    def on_arcs(values: Tensor, chosen: Tensor) -> Tensor:
-        sums = torch.zeros(nodes * (nodes + 1), *values.shape[1:], dtype=torch.double)
-        return sums.index_add(0, cells[chosen], values[chosen].double())
+    def summed(values: Tensor, cells: Tensor, count: int) -> Tensor:
+        rows = values.reshape(len(values), values.shape[1:].numel()).double()
+        return rows.new_zeros(count, rows.shape[1]).index_add(0, cells, rows)
 
-    seen: dict[str, Any] = {}
-    for key, value in graph:
-        if key in ("side", "bridge_mask"):  # ours, and they follow from the edges
-            continue
+    def on_arcs(values: Tensor) -> Tensor:
+        cells = heads * (nodes + 1) + tails.clamp(max=nodes)
+        return summed(values[inward], cells[inward], nodes * (nodes + 1))
+
+    def view(key: str, value: Any) -> Tensor:
         if key in EDGE_LISTS:
-            seen[key] = on_arcs(torch.ones(len(heads)), own[heads])
-        elif key in ("x", *transformer.encodings):
-            seen[key] = value[own], on_arcs(value[tails], own[heads] & (tails >= nodes))
-        elif isinstance(value, Tensor) and value.shape[:1] == heads.shape:
-            seen[key] = on_arcs(value, own[heads])
-        else:
-            seen[key] = value
-    return seen
+            return on_arcs(torch.ones(len(heads)))
+        if key in by_node:
+            added = inward & (tails >= nodes)
+            heard = summed(value[tails[added]], heads[added], nodes)
+            return torch.cat([value[own].reshape(-1, heard.shape[1]), heard])
+        return on_arcs(value) if key in by_arc else sketch(value)
+
+    return {key: view(key, graph[key]) for key in keys}
+
+
+def sketch(value: Any) -> Tensor:
+    """Any other attribute, which all nodes may read, as one row of numbers."""
+    if not isinstance(value, Tensor | int | float):
+        value = zlib.crc32(repr(value).encode()) % 10_007
+    numbers = torch.as_tensor(value).to_dense().double().flatten().nan_to_num(0, 0, 0)
+    return torch.tensor(
+        [[len(numbers), numbers.sum(), numbers @ torch.arange(len(numbers)).double().cos()]]
+    )
 
 
 def severing(transformer: Transformer) -> Transformer | None:
@@ -95,5 +134,6 @@ def severing(transformer: Transformer) -> Transformer | None:
         ends = graph.side[graph.edge_index]
         return graph.edge_subgraph(ends[0] == ends[1])
 
+    sever.__name__ = transformer.name
     listed = "edge_index" in transformer.examples[0]
     return Transformer(sever, transformer.probe, False) if listed else None

@@ -44,7 +44,7 @@ class Packed(Unpacked):
     def pack(self, graph: Data) -> tuple[Any, int]:
         require(
             fields_of(graph) == self.fields,
-            f"the transform must give all graphs the same attributes and channels; got {graph}",
+            f"it must give all graphs the same attributes and channels; got {graph}",
         )
         parts, size = [], BYTES_BYTES
         for key, field in self.fields.items():

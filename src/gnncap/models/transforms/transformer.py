@@ -1,17 +1,22 @@
 """Applies a transform to each graph: once if it is fixed, and at every use if it is random."""
 
+import inspect
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch_geometric.data import Data
+from torch_geometric.transforms import Compose
 
-from gnncap._support.errors import InputError, require
+from gnncap._support.errors import InputError, blaming, require
+from gnncap.models.attempts import described
 from gnncap.models.batch import DenseBatch
 from gnncap.models.code.transform import Transform
 from gnncap.models.seeding import seeded
-from gnncap.models.transforms.batch import ADDED, TransformedBatch, arcs_of
+from gnncap.models.transforms.batch import ADDED, EDGE_FEATURES, TransformedBatch, arcs_of
+from gnncap.models.transforms.gaps import gap_error, gaps_in
 from gnncap.models.transforms.packing import Unpacked, packing_for
 from gnncap.tasks.pyg import graph_data
 
@@ -25,7 +30,7 @@ class Transformer:
     def __init__(self, transform: Transform, probe: DenseBatch, joins_encodings: bool) -> None:
         """`probe` has some of the graphs that are to come. With `joins_encodings`, the node
         attributes that the transform adds become further channels of a batch's `x`."""
-        self.transform, self.probe = transform, probe
+        self.transform, self.name, self.probe = transform, name_of(transform), probe
         self.examples, again = (self.applied(probe, seed) for seed in (0, 1))
         self.random = {
             key
@@ -35,6 +40,8 @@ class Transformer:
         }
         self.encodings = encodings_of(self.examples)
         self.joined = list(self.encodings) if joins_encodings else []
+        # A built-in model reads all of these, and masks nothing.
+        self.finite = ["x", *self.joined, *EDGE_FEATURES] if joins_encodings else []
         self.packing = Unpacked() if self.random else packing_for(self.examples)
         self.kept: dict[bytes, Any] = {}
         self.room = 0 if self.random else KEPT_BYTES
@@ -48,46 +55,77 @@ class Transformer:
             entry = self.kept.get(key)
             if entry is None:
                 graph = self.apply(graph_data(adjacency[index], x[index], side[index]))
-                entry, size = self.packing.pack(graph)
+                with blaming(f"the transform {self.name}"):
+                    entry, size = self.packing.pack(graph)
                 if size <= self.room:
                     self.kept[key], self.room = entry, self.room - size
             packed.append(entry)
-        batch = self.packing.batch(packed)
-        return TransformedBatch.of(batch.to(graphs.x.device), graphs, self.joined)
+        try:
+            batch = self.packing.batch(packed)
+        except (RuntimeError, KeyError) as error:
+            cause = f"gives graphs that PyG cannot join in a batch: {described(error)}"
+            raise InputError(f"the transform {self.name} {cause}") from error
+        if gaps := gaps_in(batch, self.finite):
+            raise gap_error(self.name, gaps)
+        return TransformedBatch.of(batch.to(graphs.x.device), graphs, self.joined, self.name)
 
     def applied(self, graphs: DenseBatch, seed: int) -> list[Data]:
         """Each graph from its own random numbers, whatever the others draw."""
         results = []
         for index, parts in enumerate(zip(*on_host(graphs), strict=True)):
-            with seeded(2 * index + seed):
+            with seeded(seed * len(graphs.side) + index):
                 results.append(self.apply(graph_data(*parts)))
         return results
 
     def apply(self, graph: Data) -> Data:
         """The transform, with `side` and `bridge_mask` brought up to date."""
-        side = graph.side.clone()
-        numbers = torch.arange(1, len(side) + 1)
-        graph[NUMBER] = numbers.clone()
-        with torch.no_grad():
-            graph = self.transform(graph)
-        if not (isinstance(graph, Data) and isinstance(graph.get("x"), Tensor)):
-            raise InputError(f"the transform must return a PyG Data with x, got {graph!r}")
-        added, found = len(graph.x) - len(side), graph.pop(NUMBER, numbers)
-        require(
-            added >= 0 and torch.equal(found[: len(side)], numbers),
-            "the transform must keep the task's nodes, first and in their order; it may add more",
-        )
-        graph.pop("num_nodes", None)
-        graph.side = torch.cat([side, side.new_full((added,), ADDED)]) if added else side
+        side, bridged = graph.side.clone(), graph.bridge_mask
+        graph[NUMBER] = torch.arange(1, len(side) + 1)
         try:
-            ends = graph.side[arcs_of(graph)]
-        except IndexError:
-            raise InputError("the transform gave an edge to a node that has no row in x") from None
-        if "edge_index" in graph:
-            graph.bridge_mask = ends[0] + ends[1] == 1
-        else:
-            graph.pop("bridge_mask", None)
+            with torch.no_grad():
+                result = self.transform(graph)
+            result = result.cpu() if isinstance(result, Data) else result  # after ToDevice
+        except Exception as error:
+            given = f"a graph of {len(side)} nodes{'' if bridged.any() else ' with no bridge'}"
+            half = " (under bits it gets each half alone)" if side[0] == side[-1] else ""
+            cause = f"failed on {given}{half}: {described(error)}"
+            raise InputError(f"the transform {self.name} {cause}") from error
+        with blaming(f"the transform {self.name}"):
+            return with_sides(result, side)
+
+
+def with_sides(graph: Any, side: Tensor) -> Data:
+    """A transform's result, checked. `side` is that of the nodes that it was given."""
+    if not (isinstance(graph, Data) and isinstance(graph.get("x"), Tensor)):
+        raise InputError(f"it must return a PyG Data with x, got {graph!r}")
+    numbers = torch.arange(1, len(side) + 1)
+    added, found = len(graph.x) - len(side), graph.pop(NUMBER, numbers)
+    require(
+        added >= 0 and torch.equal(found[: len(side)], numbers),
+        "it must keep the task's nodes, first and in their order; it may add more",
+    )
+    graph.pop("num_nodes", None)
+    graph.side = torch.cat([side, side.new_full((added,), ADDED)]) if added else side
+    try:
+        ends = graph.side[arcs_of(graph)]
+    except IndexError:
+        raise InputError("it gave an edge to a node that has no row in x") from None
+    if "edge_index" not in graph:
+        graph.pop("bridge_mask", None)
         return graph
+    graph.bridge_mask = ends[0] + ends[1] == 1
+    for key in (key for key in EDGE_FEATURES if key in graph):
+        rows, edges = len(graph[key]), ends.shape[1]
+        require(rows == edges, f"its {key} has {rows} rows for {edges} edges")
+    return graph
+
+
+def name_of(transform: Any) -> str:
+    if isinstance(transform, partial):
+        return name_of(transform.func)
+    if isinstance(transform, Compose):
+        return f"Compose([{', '.join(map(name_of, transform.transforms))}])"
+    return (transform if inspect.isroutine(transform) else type(transform)).__name__
 
 
 def on_host(graphs: DenseBatch) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -112,12 +150,12 @@ def encodings_of(examples: list[Data]) -> dict[str, int]:
     }
 
 
-def equal(one: Any, other: Any, tolerance: float = 0) -> bool:
+def equal(one: Any, other: Any) -> bool:
     if isinstance(one, Tensor) and isinstance(other, Tensor):
         one, other = one.to_dense().double(), other.to_dense().double()
-        return one.shape == other.shape and one.allclose(other, tolerance, tolerance, True)
+        return one.shape == other.shape and one.allclose(other, 0, 0, equal_nan=True)
     if isinstance(one, dict) and isinstance(other, dict):
         one, other = list(one.items()), list(other.items())
     if isinstance(one, list | tuple) and isinstance(other, list | tuple):
-        return len(one) == len(other) and all(map(equal, one, other, [tolerance] * len(one)))
+        return len(one) == len(other) and all(map(equal, one, other))
     return bool(np.array_equal(one, other))
