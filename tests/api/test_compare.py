@@ -60,6 +60,33 @@ def test_the_rate_is_chosen_on_validation_data():
     assert (row.learning_rate, row.seeds, row.test_accuracy) == (0.1, 2, pytest.approx(0.3))
 
 
+def test_a_row_claims_no_more_than_its_weakest_seed():
+    runs = pd.DataFrame(
+        {
+            "leak_probe": ["no leak found", "not checked"],
+            "unchecked_reason": [None, "it is random"],
+            "tested_on": ["population", "sample"],
+        }
+    )
+    runs = runs.assign(
+        **{key: 1 for key in [*COLUMNS, "label", "learning_rate"] if key not in runs}
+    )
+    (row,) = comparison_table(runs).itertuples()
+    assert (row.leak_probe, row.unchecked_reason, row.tested_on) == tuple(runs.iloc[1, :3])
+
+
+@pytest.mark.parametrize(
+    ("readout", "name"), [("node", "No communication"), ("sum", "Constant guess")]
+)
+def test_the_plotted_floor_needs_no_communication(readout, name):
+    settings = QUICK | {"seeds": [0], "learning_rate": 0.01, "readout": readout, "cores": 1}
+    table = gnncap.compare("graph8", {"ours": "gin"}, **settings)
+    figure = gnncap.plot_comparison(table)
+    floor = 1 / 6 if readout == "node" else table.constant_guess[0]
+    assert figure.axes[0].lines[-1].get_ydata() == pytest.approx([floor, floor])
+    assert figure.legends[0].texts[-1].get_text() == name
+
+
 def test_out_keeps_every_run_and_trains_only_what_is_new(tmp_path):
     def factory(flaw):
         return lambda **sizes: Small(**sizes, flaw=flaw)

@@ -43,6 +43,8 @@ def test_thresholds_take_the_median_and_skip_diverged_runs():
     (row,) = threshold_table(grid, TASKS).itertuples()
     assert (row.capacity_50, row.capacity_99, row.diverged, row.width_best) == (16, 16, 4, 4)
     assert row.accuracy_low_99 < row.accuracy_99 == 0.995 < row.accuracy_high_99
+    exact = grid.assign(test_low=grid.test_accuracy, test_high=grid.test_accuracy)
+    assert threshold_table(exact, TASKS).accuracy_low_99.item() == 0.995
     assert (row.seeds, row.capacity_99_min, row.capacity_99_max) == (3, 4, 16)
 
 

@@ -25,6 +25,18 @@ def finding(table, words, change=lambda runs: runs, **tables):
     return claims.claims[0].judge(claims.evidence(change(TABLES[table]), TABLES | tables))
 
 
+@pytest.mark.parametrize("words", ["is tight", "too early", "for consensus", "how near"])
+def test_beside_a_ceiling_a_sample_is_called_one(words):
+    def measured(tested_on, luck):
+        def change(runs):
+            return scored(runs, luck * runs.test_accuracy).assign(tested_on=tested_on)
+
+        return finding("ceiling", words, change).measured
+
+    assert "sample" not in measured("population", 1)
+    assert "is a sample's" in measured("sample", 1.05) and "105" not in measured("sample", 1.05)
+
+
 def setting(where, accuracy):
     return lambda runs: scored(runs, runs.test_accuracy.mask(runs.eval(where), accuracy))
 

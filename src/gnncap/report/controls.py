@@ -6,8 +6,17 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from gnncap.report.claims import MEASUREMENT, NO_RUNS, Claims, Finding, too_few
-from gnncap.report.phrases import listed, solved_tasks
-from gnncap.report.style import BLUE, GREEN, ORANGE, PURPLE, add_legend, notice, whiskers
+from gnncap.report.phrases import listed, on_samples, solved_tasks
+from gnncap.report.style import (
+    BLUE,
+    GREEN,
+    ORANGE,
+    PURPLE,
+    add_legend,
+    ceiling_label,
+    notice,
+    whiskers,
+)
 from gnncap.report.tables import SOLVED, at_best_rate, cells
 
 CONTROLS = {
@@ -62,7 +71,7 @@ def figure(runs: pd.DataFrame) -> Figure:
             axes.bar(place, part.test_accuracy, bar, color=colour, hatch=hatch, label=label)
             whiskers(axes, place, part.test_min, part.test_max)
             if name == "anonymous":
-                label = "Anonymous (1-WL) ceiling"
+                label = ceiling_label("Anonymous (1-WL) ceiling", part.sampled.any())
                 axes.plot(place, part.ceiling, "v", color="black", ms=4, label=label)
         size = pd.concat([parts[name] for name in names]).iloc[0]
         axes.set_title(f"Depth {size.depth}, width {size.width}")
@@ -83,7 +92,8 @@ def anonymous_networks(parts: Parts) -> Finding:
     own = parts["anonymous"]
     if own.empty:
         return NO_RUNS
-    return Finding(f"{solved_tasks(own)}. The lowest 1-WL ceiling is {own.ceiling.min():.1%}")
+    lowest = f"The lowest 1-WL ceiling is {own.ceiling.min():.1%}"
+    return Finding(f"{solved_tasks(own)}. {lowest}{on_samples(own)}")
 
 
 @CLAIMS.add(

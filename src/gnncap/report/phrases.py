@@ -14,6 +14,12 @@ def solved_tasks(cells: pd.DataFrame) -> str:
     return f"{solved} of {len(cells)} tasks reach 99%; the lowest is {accuracy(lowest)}"
 
 
+def on_samples(cells: pd.DataFrame) -> str:
+    """What must follow accuracies that stand beside ceilings."""
+    count = cells.sampled.sum()
+    return f"; for {count} of {len(cells)} networks the accuracy is a sample's" if count else ""
+
+
 def accuracy(cell: pd.Series) -> str:
     return ranged(cell.test_accuracy, cell.test_min, cell.test_max, ".1%")
 

@@ -53,6 +53,10 @@ def whiskers(axes: Axes, x: Any, low: pd.Series, high: pd.Series, colour: Any = 
         axes.errorbar(x, bottom, [0 * top, top - bottom], color=colour, label=SEED_RANGE, **style)
 
 
+def ceiling_label(name: str, sampled: bool) -> str:
+    return f"{name}\n(a sample's accuracy may pass it)" if sampled else name
+
+
 def add_legend(figure: Figure, columns: int) -> None:
     """Below the figure, with each label of its axes once."""
     entries = {

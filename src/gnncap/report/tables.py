@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gnncap._support.files import write_text
-from gnncap.training.record import COLUMNS, RECORD, load_result
+from gnncap.training.record import COLUMNS, POPULATION, RECORD, load_result
 
 SEED_RULE = "median over seeds"
 SOLVED = 0.99
@@ -16,8 +16,8 @@ LABELS, FORMULA = ["model", "label"], r"^('*[-+=@\t\r])"
 CELL = ["task", "model", "variant", "depth", "width"]
 NUMBERS = [  # of which a cell takes the median
     *("capacity", "cut_bits", "learning_rate", "nodes", "halves", "edge_probability"),
-    *("train_accuracy", "validation_accuracy", "test_accuracy", "test_low", "test_graphs"),
-    *("ceiling", "majority_accuracy", "majority_ceiling", "consensus_accuracy"),
+    *("train_accuracy", "validation_accuracy", "test_accuracy", "test_low", "test_high"),
+    *("test_graphs", "ceiling", "majority_accuracy", "majority_ceiling", "consensus_accuracy"),
 ]
 
 
@@ -44,7 +44,7 @@ def run_table(runs: Iterable[tuple[Path, dict[str, Any]]]) -> pd.DataFrame:
 
 def cells(runs: pd.DataFrame, keys: list[str] = CELL) -> pd.DataFrame:
     """One row for each network size of each task and model: the median over seeds, and the range
-    of the test accuracy.
+    of the test accuracy. `sampled` says that a seed was not tested on the whole population.
 
     Diverged runs say nothing about capacity, and are left out.
     """
@@ -53,7 +53,8 @@ def cells(runs: pd.DataFrame, keys: list[str] = CELL) -> pd.DataFrame:
     grouped = kept.groupby(keys, sort=False)
     scores = grouped.test_accuracy
     spread = {"test_min": scores.min(), "test_max": scores.max(), "seeds": scores.size()}
-    return grouped[numbers].median().assign(**spread).reset_index()
+    sampled = grouped.tested_on.agg(lambda seeds: (seeds != POPULATION).any()).astype(bool)
+    return grouped[numbers].median().assign(**spread, sampled=sampled).reset_index()
 
 
 def first_model(runs: pd.DataFrame) -> pd.DataFrame:

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from gnncap.report.ceiling.tables import bits_for_99, budgets, consensus_table, well_timed
+from gnncap.report.ceiling.tables import bits_for_99, budgets, consensus_table, share, well_timed
 from gnncap.report.claims import MEASUREMENT, NO_RUNS, Claims, Finding, too_few
-from gnncap.report.phrases import listed, listed_ranges, ranged
+from gnncap.report.phrases import listed, listed_ranges, on_samples, ranged
 
 CLAIMS = Claims("ceiling")
 CLOSE = 0.85  # of the ceiling
@@ -27,7 +27,7 @@ def one_line(runs: pd.DataFrame) -> Finding:
         f"{len(cells)} networks in {cells.split.nunique()} splits reach a median of "
         f"{cells.share.median():.1%} of their ceiling, and {(cells.share < CLOSE).sum()} stay "
         f"under 85%; the lowest is {lowest}, on {worst.task} with bits {worst.split}"
-    )
+    ) + on_samples(cells)
     holds = cells.share.median() >= 0.98 and worst.share >= CLOSE
     return Finding(text, holds, too_few(cells.kind.nunique(), 2, "kinds of split"))
 
@@ -48,7 +48,7 @@ def timing_matters(runs: pd.DataFrame) -> Finding:
     text = (
         f"{len(mistimed)} networks reach {mistimed.share.min():.0%} to {mistimed.share.max():.0%} "
         f"of the ceiling on mean node accuracy; well timed, the same bits reach at least "
-        f"{mistimed.timely.min():.0%}"
+        f"{mistimed.timely.min():.0%}{on_samples(mistimed)}"
     )
     lacking = "" if mistimed.timing.nunique() == 2 else "it takes both early and late bits"
     if mistimed.timely.min() < CLOSE:
@@ -88,7 +88,7 @@ def consensus_is_close(runs: pd.DataFrame) -> Finding:
         text += (
             f"; a protocol built by hand, {table.by_hand.min():.1%} to {table.by_hand.max():.1%}"
         )
-    holds = table.share.min() >= 0.8
+    text, holds = text + on_samples(table), table.share.min() >= 0.8
     return Finding(text, holds, too_few(len(table), LEAST, "networks") if holds else "")
 
 
@@ -100,8 +100,9 @@ def each_readout(runs: pd.DataFrame) -> Finding:
         return NO_RUNS
     shares = {
         "mean over nodes": cells.share,
-        "majority": cells.majority_accuracy / cells.majority_ceiling,
-        "consensus": cells.consensus_accuracy / cells.ceiling,
+        "majority": share(cells.majority_accuracy, cells.majority_ceiling),
+        "consensus": share(cells.consensus_accuracy, cells.ceiling),
     }
     text = ", ".join(f"{name} {it.median():.1%}" for name, it in shares.items() if it.notna().any())
+    text += on_samples(cells)
     return Finding(f"Median share, over the {len(cells)} networks with too few bits: {text}")

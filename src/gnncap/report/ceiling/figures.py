@@ -14,6 +14,7 @@ from gnncap.report.style import (
     PURPLE,
     RED,
     add_legend,
+    ceiling_label,
     notice,
     panels,
     whiskers,
@@ -53,7 +54,8 @@ def one_line(runs: pd.DataFrame) -> Figure:
     top, bottom = figure.subplots(2, sharex=True, height_ratios=[2.2, 1])
     span = np.array([min(0.5, cells.x.min()) / 1.3, 1, max(2, cells.spread.max()) * 1.3])
     if cells.edge_probability.isna().all():
-        top.plot(span, span.clip(max=1), color="black", lw=1, label="Proven ceiling, min(1, 2^C/k)")
+        label = ceiling_label("Proven ceiling, min(1, 2^C/k)", cells.sampled.any())
+        top.plot(span, span.clip(max=1), color="black", lw=1, label=label)
     bottom.axhline(1, color="black", lw=1)
     timely = cells[cells.timing == "well timed"]
     for kind, (colour, marker, size) in KINDS.items():

@@ -9,7 +9,7 @@ from gnncap.theory.protocol import consensus_by_blocks
 KEYS = ["task", "family", "kind", "split", "timing", "readout"]
 VARIANT_COLUMNS = [
     *("task", "split", "readout", "depth", "width", "seed"),
-    *("capacity", "expected_capacity", "bits_per_symbol", "test_accuracy", "ceiling"),
+    *("capacity", "expected_capacity", "bits_per_symbol", "test_accuracy", "tested_on", "ceiling"),
 ]
 
 
@@ -17,7 +17,12 @@ def budgets(runs: pd.DataFrame, readout: str = "node") -> pd.DataFrame:
     """One row for each task and way to spend its bits. `share` is accuracy over its ceiling."""
     table = cells(of_readout(runs, readout), KEYS)
     scores = {"share": "test_accuracy", "share_min": "test_min", "share_max": "test_max"}
-    return table.assign(**{name: table[it] / table.ceiling for name, it in scores.items()})
+    return table.assign(**{name: share(table[it], table.ceiling) for name, it in scores.items()})
+
+
+def share(accuracy: pd.Series, ceiling: pd.Series) -> pd.Series:
+    """Only a sample's accuracy can pass its ceiling, and by chance."""
+    return (accuracy / ceiling).clip(upper=1)
 
 
 def of_readout(runs: pd.DataFrame, readout: str) -> pd.DataFrame:
@@ -42,7 +47,8 @@ def consensus_table(runs: pd.DataFrame) -> pd.DataFrame:
     )
     uniform = table.edge_probability.isna()
     return table.assign(
-        for_nodes=table.for_nodes / table.ceiling, by_hand=by_hand.where(uniform) / table.ceiling
+        for_nodes=share(table.for_nodes, table.ceiling),
+        by_hand=by_hand.where(uniform) / table.ceiling,
     )
 
 

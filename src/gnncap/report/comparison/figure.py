@@ -15,13 +15,17 @@ from matplotlib.ticker import PercentFormatter
 
 from gnncap._support.errors import require
 from gnncap._support.files import atomic
-from gnncap.report.style import notice, panels, use_style, wrapped
+from gnncap.report.style import ceiling_label, notice, panels, use_style, wrapped
 from gnncap.spec import KEYWORDS
 from gnncap.tasks.keywords import Location
+from gnncap.training.record import POPULATION
 
 MARKERS = "osD^vP*X"
 CEILING: dict[str, Any] = {"marker": "_", "ms": 12, "ls": "none"}
-GUESS: dict[str, Any] = {"color": "0.5", "ls": ":", "lw": 1}
+FLOORS: dict[str, tuple[str, dict[str, Any]]] = {
+    "floor": ("No communication", {"color": "0.5", "ls": "--", "lw": 1}),
+    "constant_guess": ("Constant guess", {"color": "0.5", "ls": ":", "lw": 1}),
+}
 
 
 def plot_comparison(table: pd.DataFrame, file: Location | None = None) -> Figure:
@@ -44,6 +48,8 @@ def figure(table: pd.DataFrame) -> Figure:
     """Accuracy by the one setting that varies, by parameters if several do, or else by model."""
     if table.empty:
         return notice("To compare models, list several under models, or give one a label.")
+    table = table.reindex(columns=table.columns.union(["ceiling", "tested_on", *FLOORS], False))
+    table["constant_guess"] = table.constant_guess.where(table.floor.isna())  # for sum readouts
     settings = [key for key in table if key in KEYWORDS.keys() - {"task", "model", "learning_rate"}]
     each_line = table.groupby(["task", "model"])
     varied = [key for key in settings if each_line[key].nunique(dropna=False).max() > 1]
@@ -61,11 +67,10 @@ def figure(table: pd.DataFrame) -> Figure:
         axes.yaxis.set_major_formatter(PercentFormatter(1))
 
     legend = [] if axis == "model" else [(wrapped(it, 2.2), looks[it]) for it in labels]
-    for column, name, look in (
-        ("ceiling", "Ceiling", CEILING),
-        ("constant_guess", "Constant guess", GUESS),
-    ):
-        if column in table and table[column].notna().any():
+    sampled = (table.ceiling.notna() & (table.tested_on != POPULATION)).any()
+    ceiling = ceiling_label("Ceiling", sampled)
+    for column, (name, look) in ({"ceiling": (ceiling, CEILING)} | FLOORS).items():
+        if table[column].notna().any():
             legend.append((name, {"color": "0.2"} | look))
     if legend:
         handles, names = [Line2D([], [], **look) for _, look in legend], [it for it, _ in legend]
@@ -92,8 +97,8 @@ def draw_task(axes: Axes, table: pd.DataFrame, axis: str, looks: dict[str, dict[
         look, line = looks[str(label)], "none" if axis == "parameters" else "-"
         spread = own.test_accuracy_sd.fillna(0)
         axes.errorbar(own.place, own.test_accuracy, spread, ls=line, lw=1, capsize=2, **look)
-        if "ceiling" in own:
-            axes.plot(own.place, own.ceiling, color=look["color"], **CEILING)
-    if "constant_guess" in table:
-        axes.axhline(table.constant_guess.mean(), **GUESS)
+        axes.plot(own.place, own.ceiling, color=look["color"], **CEILING)
+    for column, (_, look) in FLOORS.items():
+        for level in table[column].dropna().unique():
+            axes.axhline(level, **look)
     axes.set_xlabel("" if axis == "model" else axis.replace("_", " ").capitalize())

@@ -1,13 +1,16 @@
 """From runs to one row for each task, model and setting."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import pandas as pd
 
+from gnncap.models.traffic import LEAK, NO_LEAK, NOT_CHECKED
 from gnncap.report.tables import at_best_rate
+from gnncap.training.record import POPULATION, SAMPLE
 
 SIZES = ["depth", "width"]
-MEANS = ["validation_accuracy", "ceiling", "constant_guess", "capacity", "train_seconds"]
+MEANS = ["validation_accuracy", "ceiling", "floor", "constant_guess", "capacity", "train_seconds"]
 
 
 def comparison_table(runs: pd.DataFrame, axes: Sequence[str] = ()) -> pd.DataFrame:
@@ -29,6 +32,14 @@ def comparison_table(runs: pd.DataFrame, axes: Sequence[str] = ()) -> pd.DataFra
         test_accuracy_sd=("test_accuracy", "std"),
         **{name: (name, "mean") for name in MEANS},
         diverged=("diverged", "sum"),
+        tested_on=("tested_on", partial(first_present, (SAMPLE, POPULATION))),
+        leak_probe=("leak_probe", partial(first_present, (LEAK, NOT_CHECKED, NO_LEAK))),
         leak_source=("leak_source", "first"),
+        unchecked_reason=("unchecked_reason", "first"),
     )
     return table.reset_index()
+
+
+def first_present(ranked: Sequence[str], seeds: pd.Series) -> str | None:
+    """A row claims no more than the weakest of its seeds."""
+    return next((value for value in ranked if (seeds == value).any()), None)

@@ -49,6 +49,7 @@ def describe(ranked: pd.DataFrame, suffix: str, score: str) -> dict[str, Any]:
     values: list[Any] = [None] * len(columns)
     if len(ranked):
         cell = ranked.iloc[0]
-        interval = wilson_interval(cell[score], cell.test_graphs)
+        exact = score == "test_accuracy" and cell.test_low == cell.test_high
+        interval = [cell[score]] * 2 if exact else wilson_interval(cell[score], cell.test_graphs)
         values = [cell.capacity, cell.depth, cell.width, cell[score], *interval]
     return {f"{column}_{suffix}": value for column, value in zip(columns, values, strict=True)}
