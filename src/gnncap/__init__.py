@@ -9,6 +9,7 @@ __version__ = "0.2.0"
 HOMES = {
     "Architecture": "theory.capacities",
     "InputError": "_support.errors",
+    "Relay": "tasks.relay",
     "Run": "training.run",
     "TaskDataset": "tasks.pyg",
     "audit": "analysis.audit",

@@ -25,6 +25,15 @@ from gnncap.theory.ceilings import ReadoutName
 MAX_DEPTH, MAX_WIDTH, MAX_BITS = 256, 1024, 16
 FACTORY_KEYWORDS = ("in_channels", "out_channels", "depth", "width")
 WIDTH_UNDER_BITS = 32
+RELAYING: dict[str, Any] = {"readout": "node", "head": "bits"}  # what a relay task implies
+ABOUT_HALVES = (
+    "anonymous",
+    "bridge",
+    "bridge_bits",
+    "message_bits",
+    "global_bits",
+    "adaptive_depth",
+)
 CODE_NAME = r"\w[\w.]*:\w[\w.]*"
 
 
@@ -48,10 +57,10 @@ class ModelSpec:
         "Whose states a built-in model's head sees: the last layer's, or those of all layers, "
         "concatenated.",
     )
-    head: Literal["pairs", "halves"] = setting(
+    head: Literal["pairs", "halves", "bits"] = setting(
         "pairs",
         "What the last linear map scores: each class, or each of the two halves. Where nodes "
-        "answer through that map, the default is halves.",
+        "answer through that map, the default is halves. On a relay task it scores the bits.",
     )
     anonymous: bool = setting(False, "Give all nodes the same id.")
     bridge: bool = setting(True, "Keep the bridges between the halves.")
@@ -142,11 +151,11 @@ class ModelSpec:
             "readout_layers=all applies only to a built-in model without bits",
         )
         require(
-            self.head == "pairs" or self.has_head,
+            self.head != "halves" or self.has_head,
             "the halves head needs a built-in model or bits; your model has its own head",
         )
         require(
-            self.head == "pairs" or self.readout != "sum" or not self.anonymous,
+            self.head != "halves" or self.readout != "sum" or not self.anonymous,
             "after a sum, the halves head needs the ids, to tell which half is which",
         )
         require(
@@ -192,7 +201,7 @@ class ModelSpec:
     @property
     def variant(self) -> str:
         """The settings that differ from the defaults, apart from name, depth and width."""
-        apart = ("name", "depth", "width", "options")
+        apart = ["name", "depth", "width", "options", *[*RELAYING] * (self.head == "bits")]
         changed = [item for item in changed_settings(self).items() if item[0] not in apart]
         options = [(key, shown_option(value)) for key, value in sorted(self.options.items())]
         return " ".join(f"{key}={value}" for key, value in changed + options)
@@ -239,6 +248,14 @@ class RunSpec:
     sampling: Sampling = field(default_factory=Sampling)
     seed: int = setting(0, "Seed of the weights and the batches.", ge=0, le=MAX_SEED)
 
+    def __post_init__(self) -> None:
+        if self.task.kind == "glued":
+            require(self.model.head != "bits", "the head bits is for relay tasks")
+            return
+        for key in changed_settings(self.model).keys() & {*ABOUT_HALVES}:
+            raise InputError(f"{key} does not apply to {self.task.name}, which has no halves")
+        object.__setattr__(self, "model", replace(self.model, **RELAYING))
+
     @classmethod
     def of(cls, **keywords: Any) -> "RunSpec":
         """From one flat set of keywords, as users give them. Every value is checked."""
@@ -248,8 +265,11 @@ class RunSpec:
             declared = settings_of(kind).values()
             return {each.name: given[each.keyword] for each in declared if each.keyword in given}
 
+        task = Task(**part(Task))
+        for key, value in RELAYING.items() if task.kind == "relay" else []:
+            require(given.get(key, value) == value, f"on {task.name} the {key} is always {value}")
         return cls(
-            Task(**part(Task)),
+            task,
             ModelSpec.of(**part(ModelSpec)),
             TrainingSpec(**part(TrainingSpec)),
             Sampling(**part(Sampling)),

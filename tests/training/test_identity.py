@@ -23,7 +23,7 @@ from gnncap import InputError
 from gnncap._support.compiled import PACKAGE
 from gnncap._support.settings import setting
 from gnncap.spec import RunSpec
-from gnncap.training import conclusion, experiment
+from gnncap.training import evaluation, experiment
 from gnncap.training.engines import engine_for
 from gnncap.training.own_code import training_sources
 
@@ -152,7 +152,7 @@ def test_the_probe_changes_neither_the_result_nor_what_the_factory_holds(tmp_pat
 
 def test_a_model_that_fails_in_evaluation_keeps_its_training(tmp_path, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(MemoryError) as failure:
-        patch.setattr(conclusion, "evaluate", lambda *_: np.empty(2**60, np.uint8))
+        patch.setattr(evaluation, "evaluate", lambda *_: np.empty(2**60, np.uint8))
         gnncap.train("graph6", Net, out=tmp_path, seed=7, **QUICK)
     assert failure.value.__notes__ == [
         "gnncap was running model python:Net on graph6, depth 3, width 4, seed 7"

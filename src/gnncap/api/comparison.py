@@ -18,9 +18,10 @@ from gnncap.models.code.given import Model
 from gnncap.models.code.packed import UserCode
 from gnncap.report.comparison.table import comparison_table
 from gnncap.spec import KEYWORDS
-from gnncap.tasks.keywords import Location
+from gnncap.tasks.keywords import GivenTask, Location
+from gnncap.tasks.kinds import AnyUniverse
+from gnncap.tasks.relay import Relay
 from gnncap.tasks.task import Task
-from gnncap.tasks.universe import Universe
 from gnncap.training.candidate import Candidate
 from gnncap.training.comparison import RATES, at_rates
 from gnncap.training.experiment import make_engine, universe_of
@@ -32,7 +33,7 @@ MAX_RUNS = 100_000
 
 @typed
 def compare(
-    tasks: Location | Sequence[Location],
+    tasks: GivenTask | Sequence[GivenTask],
     models: Mapping[str, Entry],
     *,
     seeds: Iterable[int] = (0, 1, 2),
@@ -61,7 +62,7 @@ def compare(
     seeds = listed("seeds", seeds, "seed")
     root = None if out is None else folder_path("out", out)
     planning = Planning()
-    names = [tasks] if isinstance(tasks, str | PathLike) else list(tasks)
+    names = [tasks] if isinstance(tasks, str | PathLike | Relay) else list(tasks)
     require(names, "tasks is empty")
     shared = settings | {"learning_rate": learning_rate}
     for task, (label, entry) in product(names, models.items()):
@@ -108,10 +109,10 @@ class Planning:
         self.rows: list[tuple[Trial, dict[str, Any]]] = []  # with the columns that tell them apart
         self.axes: list[str] = []
         self.tasks: dict[str, str] = {}
-        self.universes: dict[Task, Universe] = {}
+        self.universes: dict[Task, AnyUniverse] = {}
 
     def add(
-        self, task: Location, label: str, settings: dict[str, Any], seeds: Sequence[int]
+        self, task: GivenTask, label: str, settings: dict[str, Any], seeds: Sequence[int]
     ) -> None:
         require(not {"task", "seed"} & set(settings), "tasks and seeds are the same for all models")
         settings.setdefault("model", settings.pop("name", KEYWORDS["model"].default))
@@ -131,7 +132,7 @@ class Planning:
             if job.spec.key in seen:
                 continue
             if job.spec.task not in self.universes:
-                self.universes[job.spec.task] = universe_of(job.spec)
+                self.universes[job.spec.task] = job.universe or universe_of(job.spec)
             universe = self.universes[job.spec.task]
             if not seen or "model_files" in axes:
                 code = tried_out(job, universe)
@@ -144,7 +145,7 @@ class Planning:
                     self.rows.append((trial, columns))
 
 
-def tried_out(job: Job, universe: Universe) -> UserCode | None:
+def tried_out(job: Job, universe: AnyUniverse) -> UserCode | None:
     """The job's code, once a copy of it has been built."""
     code = UserCode.to_train(job.spec.model, job.objects)
     if code:

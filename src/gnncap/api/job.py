@@ -8,7 +8,8 @@ from gnncap._support.errors import require
 from gnncap._support.settings import check
 from gnncap.models.code.given import GivenModel, GivenTransform, Model, Objects
 from gnncap.spec import RunSpec
-from gnncap.tasks.keywords import Location, task_name
+from gnncap.tasks.keywords import GivenTask, Location, task_keywords
+from gnncap.tasks.relay import Relay
 from gnncap.training.devices import on_this_machine
 
 
@@ -17,14 +18,15 @@ class Job:
     spec: RunSpec
     model: GivenModel
     transform: GivenTransform
+    universe: Relay | None  # unless the task's name leads to it
 
     @classmethod
     def of(
-        cls, task: Location, model: Model, transform: Model | None = None, **settings: Any
+        cls, task: GivenTask, model: Model, transform: Model | None = None, **settings: Any
     ) -> Self:
         given, changing = GivenModel.of(model), GivenTransform.of(transform)
-        names = {"task": task_name(task), "model": given.name, "transform": changing.name}
-        spec = on_this_machine(RunSpec.of(**names, **settings))
+        names = {"model": given.name, "transform": changing.name}
+        spec = on_this_machine(RunSpec.of(**names, **task_keywords(task, settings)))
         if given.is_built:
             require(
                 not spec.model.under_bits,
@@ -34,7 +36,7 @@ class Job:
                 {"depth", "width"} <= set(settings),
                 "give the module's depth and width, from which its nominal capacity follows",
             )
-        return cls(spec, given, changing)
+        return cls(spec, given, changing, task if isinstance(task, Relay) else None)
 
     @property
     def objects(self) -> Objects:

@@ -15,7 +15,7 @@ from gnncap.api.job import Job, folder_path
 from gnncap.models.code.given import GivenModel, GivenTransform, Model
 from gnncap.models.code.packed import UserCode
 from gnncap.spec import KEYWORDS, ModelSpec
-from gnncap.tasks.keywords import Location
+from gnncap.tasks.keywords import GivenTask, Location
 from gnncap.training.candidate import Candidate
 from gnncap.training.conclusion import conclude
 from gnncap.training.experiment import make_engine, prepare, train_run
@@ -51,7 +51,7 @@ def showing_settings(function: Function) -> Function:
 @showing_settings
 @typed
 def train(
-    task: Location,
+    task: GivenTask,
     model: Model = ModelSpec.name,
     *,
     out: Location | None = None,
@@ -60,7 +60,7 @@ def train(
 ) -> Run:
     """Train and evaluate one network.
 
-    `task` is a name such as "graph8" or "tree12", or a file of halves. `model` is "gin",
+    `task` is a name such as "graph8" or "relay3", a file, or a `Relay`. `model` is "gin",
     "textbook", "module:factory", a factory, or a module, which is trained in place. With `out` the
     run is stored in that folder; if the folder holds this very run, that one is returned.
 
@@ -69,7 +69,7 @@ def train(
     (24, True)
     """
     job = Job.of(task, model, **settings)
-    recipe, data = prepare(job.spec)
+    recipe, data = prepare(job.spec, job.universe)
     bar = tqdm(total=recipe.steps, unit="step", disable=not progress, delay=1e-9)
     with bar, naming(job.spec.title):
 
@@ -91,13 +91,13 @@ def train(
 
 
 @showing_settings
-def evaluate(task: Location, module: Any, **settings: Any) -> Run:
+def evaluate(task: GivenTask, module: Any, **settings: Any) -> Run:
     """Evaluate a torch module that you trained yourself, and leave it unchanged."""
     from gnncap.models.user import clone
 
     require(GivenModel("", module).is_built, "evaluate takes a trained torch module")
     job = Job.of(task, clone(module), **settings)
-    recipe, data = prepare(job.spec)
+    recipe, data = prepare(job.spec, job.universe)
     with naming(job.spec.title):
         engine = make_engine(recipe, data.universe, job.objects)
         return as_run(conclude(engine, recipe, data, History(status="evaluated")), job, engine)

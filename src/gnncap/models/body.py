@@ -6,6 +6,7 @@ from torch import Tensor, nn
 
 from gnncap.models.batch import DenseBatch
 from gnncap.models.traffic import Traffic
+from gnncap.theory.capacities import Architecture
 
 
 class Crossing(nn.Identity):
@@ -26,12 +27,16 @@ class Body(nn.Module):
     """
 
     per_node = True  # whether its output has a row for each node
+    sizes_kind = "derived"  # or "declared" by a user's module, or "nominal"
 
     def crossings(self) -> list[Crossing]:
         return [module for module in self.modules() if isinstance(module, Crossing)]
 
     def traffic(self, graphs: DenseBatch) -> Traffic:
         """What its sizes let cross the cut, if nothing leaks."""
+        raise NotImplementedError
+
+    def sizes(self) -> Architecture:
         raise NotImplementedError
 
     def declares_global_state(self) -> bool:

@@ -1,6 +1,6 @@
 """What a network's last linear maps score, and how their winners name a class."""
 
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -76,7 +76,16 @@ class NodeHalvesHead(HalvesHead):
         return cut.orderings(samples.labels).reshape(len(samples), -1).astype(np.int32)
 
 
+class BitsHead:
+    """A logit for each bit of a relay task's payload. It names no class."""
+
+    softmaxes, id_noise, repeats_mistakes, can_sample = 1, PairsHead.id_noise, False, False
+
+    def outputs(self, task: Outline) -> int:
+        return task.classes
+
+
 def head_of(model: ModelSpec) -> Head:
-    if model.head == "pairs":
-        return PairsHead()
-    return NodeHalvesHead() if READOUTS[model.readout].per_node else HalvesHead()
+    halves = NodeHalvesHead if READOUTS[model.readout].per_node else HalvesHead
+    heads: dict[str, Any] = {"pairs": PairsHead, "halves": halves, "bits": BitsHead}
+    return heads[model.head]()

@@ -21,7 +21,7 @@ class Inputs:
 
     @classmethod
     def ids_of(cls, task: Outline) -> "Inputs":
-        return cls(2 * task.half_nodes, 2 * task.half_nodes)
+        return cls(*task.channels)
 
     @classmethod
     def after(cls, transformer: "Transformer") -> "Inputs":

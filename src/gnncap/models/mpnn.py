@@ -163,7 +163,7 @@ class MPNN(Body):
         return depths
 
     def traffic(self, graphs: DenseBatch) -> Traffic:
-        sizes = self.architecture()
+        sizes = self.sizes()
         traffic = Traffic.across(cuts_in_reach(graphs, len(self.layers)), sizes)
         if self.depth_channel is None:
             return traffic
@@ -175,7 +175,7 @@ class MPNN(Body):
         )
         return replace(traffic, expected_capacity=expected, cut_bits=None)
 
-    def architecture(self) -> Architecture:
+    def sizes(self) -> Architecture:
         """The sizes of what was built."""
         layers: Any = self.layers
         states: Any = self.global_states

@@ -40,6 +40,16 @@ class Readout:
         return float(np.average(right.reshape(len(labels), -1).mean(axis=1), weights=weights))
 
 
+class Receivers(Readout):
+    """Votes are logits, one for each bit of the payload, and the share of right bits counts."""
+
+    def accuracy(
+        self, votes: np.ndarray, labels: np.ndarray, weights: np.ndarray | None = None
+    ) -> float:
+        return float(((votes > 0) == labels).mean())
+
+
+RECEIVERS = Receivers(lambda nodes: 1, each_node_counts=True)
 READOUTS = {
     "sum": Readout(),
     "node": Readout(lambda nodes: 1, each_node_counts=True),

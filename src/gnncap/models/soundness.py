@@ -14,6 +14,10 @@ from gnncap.models.batch import DenseBatch, Graphs
 from gnncap.models.user import UserModule, clone
 
 TOLERANCE = 1e-5
+REMEMBERS = (
+    "{} keeps something of an earlier batch's edges, as a layer with cached=True does; every batch "
+    "here holds other graphs"
+)
 log = logging.getLogger("gnncap")
 
 
@@ -29,13 +33,11 @@ def require_sound(user: UserModule, examples: list[DenseBatch], extras: list[str
         distinct = True
     else:  # there is just one connected graph
         return
-    cache = "as a layer with cached=True does; every batch here holds other graphs"
-    remembers = f"{user.name} keeps something of an earlier batch's edges, {cache}"
-    require(not any(getattr(part, "cached", None) is True for part in user.modules()), remembers)
+    require_no_cache(user)
     fresh, first = activations(user, other, other), activations(user, plain, plain)
     if not (first and alike(fresh, activations(user, other, other, other))):
         return  # it refuses made-up graphs, or has randomness of its own: nothing can be shown
-    require(alike(fresh, activations(user, plain, other)), remembers)
+    require(alike(fresh, activations(user, plain, other)), REMEMBERS.format(user.name))
     require(
         not distinct or not alike(fresh, first),
         f"{user.name} ignores batch.edge_index: its outputs stay the same when the edges change",
@@ -45,6 +47,11 @@ def require_sound(user: UserModule, examples: list[DenseBatch], extras: list[str
         changed.pyg[key] = other.pyg[key] + noise(other.pyg[key].shape).to(other.pyg[key])
         if alike(fresh, activations(user, changed, changed)):
             log.warning("%s never reads batch.%s, which the transform adds", user.name, key)
+
+
+def require_no_cache(user: UserModule) -> None:
+    cached = any(getattr(part, "cached", None) is True for part in user.modules())
+    require(not cached, REMEMBERS.format(user.name))
 
 
 def noise(shape: tuple[int, ...]) -> Tensor:

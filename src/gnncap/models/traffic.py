@@ -23,6 +23,8 @@ class Traffic:
     leak_probe: str | None = None  # for users' code
     leak_source: str | None = None
     unchecked_reason: str | None = None
+    unrolled_capacity: int | None = None  # on a relay task, in symbols
+    routes: str | None = None  # likewise: what the bits may take
 
     def leaking(self, source: str) -> Self:
         """No bound on the bits is then known, and so no ceiling."""

@@ -51,7 +51,7 @@ class UserModule(Body):
             f"expected shape {expected} for {count} graphs with {nodes} nodes in all, got {found}. "
             "A sum readout takes one row a graph; node readouts and bits take one row a node",
         )
-        if not isinstance(shown, DenseBatch) and not output.isfinite().all():
+        if hasattr(shown, "transform") and not output.isfinite().all():
             self.require_masked(shown)
         return shown.padded(output) if self.per_node else output
 
@@ -62,8 +62,11 @@ class UserModule(Body):
 
     def traffic(self, graphs: DenseBatch) -> Traffic:
         sizes = self.sizes()
-        kind = "nominal" if getattr(self.module, "message_sizes", None) is None else "declared"
-        return Traffic.across(cuts_in_reach(graphs, len(sizes.widths)), sizes, kind)
+        return Traffic.across(cuts_in_reach(graphs, len(sizes.widths)), sizes, self.sizes_kind)
+
+    @property
+    def sizes_kind(self) -> str:  # type: ignore[override]
+        return "nominal" if getattr(self.module, "message_sizes", None) is None else "declared"
 
     def declares_global_state(self) -> bool:
         return any(self.sizes().global_sizes)

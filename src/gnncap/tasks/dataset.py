@@ -2,15 +2,13 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 
 from gnncap._support.files import load_arrays, reading, save_arrays
 from gnncap._support.settings import setting
-from gnncap.graphs._bits import number
-from gnncap.graphs._nauty import canonical
-from gnncap.tasks.universe import Samples, Universe
+from gnncap.tasks.kinds import AnyUniverse, restored_universe
 
 Split = Literal["train", "validation", "test"]
 SPLITS = get_args(Split)
@@ -27,7 +25,13 @@ class Sampling:
     graphs_per_class: int = setting(
         30, "Size of the data set, for each class.", ge=0, le=MAX_STORED
     )
-    min_graphs: int = setting(10_000, "The least size of a data set.", ge=20, le=MAX_STORED)
+    min_graphs: int = setting(
+        10_000,
+        "The least size of a data set. A relay task always trains on fresh payloads; "
+        "it is validated on a fifth of this number, and tested on two fifths.",
+        ge=20,
+        le=MAX_STORED,
+    )
 
     def size(self, classes: int) -> int:
         return max(self.min_graphs, self.graphs_per_class * classes)
@@ -39,49 +43,45 @@ class Sampling:
             [MAX_EVALUATED] * 3 if size > MAX_STORED else [size - 2 * held_out, held_out, held_out]
         )
 
+    def endless_sizes(self) -> list[int]:
+        return [self.min_graphs * fifths // 5 for fifths in (5, 1, 2)]
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """Past `MAX_STORED` graphs it is `streamed`: training draws fresh graphs, and each split is a
     sample of `MAX_EVALUATED`."""
 
-    universe: Universe
+    universe: AnyUniverse
     sampling: Sampling
-    train: Samples
-    validation: Samples
-    test: Samples
+    train: Any  # each is the universe's own kind of samples
+    validation: Any
+    test: Any
 
     @property
     def streamed(self) -> bool:
-        return self.sampling.size(self.universe.classes) > MAX_STORED
+        return self.universe.is_endless or self.sampling.size(self.universe.classes) > MAX_STORED
 
     @classmethod
-    def draw(cls, universe: Universe, sampling: Sampling) -> "Dataset":
-        sizes, rng = sampling.split_sizes(universe.classes), np.random.default_rng(sampling.seed)
+    def draw(cls, universe: AnyUniverse, sampling: Sampling) -> "Dataset":
+        sizes, seed = sampling.split_sizes(universe.classes), [sampling.seed]
+        if universe.is_endless:  # a third number, so that no training block shares its stream
+            sizes, seed = sampling.endless_sizes(), [sampling.seed, 0, 1]
+        rng = np.random.default_rng(seed)
         return cls(universe, sampling, *(universe.sample(count, rng) for count in sizes))
 
-    def constant_guess(self, test: Samples) -> float:
+    def constant_guess(self, test: Any) -> float:
         """The accuracy of always naming the commonest class in training."""
         return float((test.labels == self.train.commonest_label()).mean())
 
     def check_labels(self) -> None:
-        """Labels must be equal if and only if nauty finds the whole graphs isomorphic."""
-        splits = [getattr(self, split) for split in SPLITS]
-        forms = np.vstack([canonical(self.universe.graphs(samples)) for samples in splits])
-        labels = np.concatenate([samples.labels for samples in splits])
-        # Both are numbered by first appearance, so equal partitions give equal numbers.
-        wrong = np.flatnonzero(number(forms) != number(labels.astype(np.uint64)[:, None]))
-        if len(wrong):
-            name = self.universe.task.name
-            raise RuntimeError(f"{name}: nauty disagrees with the label of graph {wrong[0]}")
+        self.universe.check_labels([getattr(self, split) for split in SPLITS])
 
     def save(self, path: Path) -> None:
         header, arrays = self.universe.stored()
-        index_type = np.min_scalar_type(len(self.universe.halves))
         for split in SPLITS:
-            samples = getattr(self, split)
-            arrays[f"{split}_pairs"] = samples.pairs.astype(index_type)
-            arrays[f"{split}_ids"] = samples.ids
+            packed = self.universe.packed(getattr(self, split))
+            arrays |= {f"{split}_{name}": values for name, values in packed.items()}
         header["sampling"] = asdict(self.sampling)
         save_arrays(path, "data set", header, arrays, compress=True)
 
@@ -89,13 +89,9 @@ class Dataset:
     def load(cls, path: Path) -> "Dataset":
         with reading(path, "data set"):
             header, arrays = load_arrays(path, "data set")
-            universe = Universe.restored(header, arrays)
-            splits = []
-            for split in SPLITS:
-                pairs, ids = arrays[f"{split}_pairs"], arrays[f"{split}_ids"]
-                inside = pairs.min() >= 0 and pairs.max() < len(universe.halves)
-                shaped = ids.shape == (len(pairs), universe.nodes)
-                if not (inside and shaped and ids.max() < universe.nodes):
-                    raise ValueError  # the kernels index with these unchecked
-                splits.append(universe.labelled(pairs, ids))
+            universe = restored_universe(header, arrays)
+            splits = (
+                universe.unpacked({it.removeprefix(f"{split}_"): arrays[it] for it in arrays})
+                for split in SPLITS
+            )
             return cls(universe, Sampling(**header["sampling"]), *splits)

@@ -1,27 +1,40 @@
 """A task, and its bounds, from what a user wrote in Python."""
 
+from collections.abc import Mapping
 from os import PathLike
 from typing import Any
 
 from gnncap._support.errors import require
 from gnncap._support.settings import check, check_settings, settings_of
 from gnncap.tasks.bounds import Bounds
+from gnncap.tasks.relay import Relay
 from gnncap.tasks.task import Task
 
 Location = str | PathLike[str]
+GivenTask = Location | Relay
 
 
 def task_name(task: object) -> str:
     require(
         isinstance(task, str | PathLike),
-        "task must be a name, such as graph8 or tree12, or the path of a file of halves; "
-        f"got a {type(task).__name__}",
+        "task must be a name, such as graph8, tree12 or relay3, the path of a file of halves, or a "
+        f"gnncap.Relay; got a {type(task).__name__}",
     )
     return check("task", task, str)
 
 
-def task_of(task: Location, **settings: Any) -> Task:
-    return Task(task_name(task), **check_settings(settings_of(Task), settings))
+def task_keywords(task: GivenTask, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings, with those that say which task this is."""
+    if not isinstance(task, Relay):
+        return {**settings, "task": task_name(task)}
+    agrees = settings.get("payload", task.payload) == task.payload
+    require(agrees, f"this Relay has its own payload of {task.payload} bits")
+    return {**settings, "task": task.task.name, "payload": task.payload}
+
+
+def task_of(task: GivenTask, **settings: Any) -> Task:
+    given = task_keywords(task, settings)
+    return Task(given.pop("task"), **check_settings(settings_of(Task), given))
 
 
 def bounds(

@@ -8,19 +8,22 @@ from torch_geometric.data import Data
 from torch_geometric.data import Dataset as PygDataset
 
 from gnncap._support.errors import require
+from gnncap._support.files import Arrays
 from gnncap._support.settings import check, check_settings, settings_of
-from gnncap.graphs.graph_list import adjacency_matrices
 from gnncap.tasks.dataset import Dataset, Sampling, Split
-from gnncap.tasks.keywords import Location, task_of
+from gnncap.tasks.keywords import GivenTask, task_of
+from gnncap.tasks.kinds import universe_for
+from gnncap.tasks.relay import Relay
 from gnncap.tasks.task import Task
-from gnncap.tasks.universe import Universe
+from gnncap.tasks.universe import graph_fields
 
 
 class TaskDataset(PygDataset):
     """One split of a task: the graphs that `train` uses, built in memory with no download.
 
     Each has `x` (one-hot ids), `edge_index`, `y`, `side` for each node (0 or 1), and `bridge_mask`
-    for each edge. `seed`, `graphs_per_class` and `min_graphs` change the sample.
+    for each edge. `seed`, `graphs_per_class` and `min_graphs` change the sample. A relay task also
+    takes `payload`; `y` then has a row for each node, and counts where `scored` is true.
 
     >>> graphs = TaskDataset("graph8", "test")
     >>> len(graphs), graphs.num_classes, graphs.num_features
@@ -29,7 +32,7 @@ class TaskDataset(PygDataset):
 
     def __init__(
         self,
-        task: Location,
+        task: GivenTask,
         split: Split = "train",
         transform: Callable[[Data], Data] | None = None,
         gluing: str = Task.gluing,
@@ -41,33 +44,29 @@ class TaskDataset(PygDataset):
         require(transform is None or callable(transform), f"{transform!r} is not a transform")
         if "data_seed" in sampling:  # as `train` calls it
             sampling["seed"] = sampling.pop("data_seed")
+        own = {"payload": sampling.pop("payload")} if "payload" in sampling else {}
         drawn = Sampling(**check_settings(settings_of(Sampling), sampling))
-        named = task_of(task, gluing=gluing, edge_probability=edge_probability, bridges=bridges)
-        self.universe = Universe.of(named)
-        samples = getattr(Dataset.draw(self.universe, drawn), check("split", split, Split))
-        self.rows, self.labels = self.universe.graphs(samples), samples.labels
-        self.side = np.arange(self.universe.nodes) // self.universe.half_nodes
+        named = task_of(
+            task, gluing=gluing, edge_probability=edge_probability, bridges=bridges, **own
+        )
+        self.universe = task if isinstance(task, Relay) else universe_for(named)
+        self.samples = getattr(Dataset.draw(self.universe, drawn), check("split", split, Split))
 
     @property
     def num_classes(self) -> int:
         return self.universe.classes
 
     def len(self) -> int:
-        return len(self.rows)
+        return len(self.samples)
 
     def get(self, idx: int) -> Data:
-        ids = np.eye(len(self.side), dtype=np.float32)
-        graph = graph_data(adjacency_matrices(self.rows[idx]), ids, self.side)
-        graph.y = torch.from_numpy(self.labels[[idx]])
-        return graph
+        return as_data(self.universe.example(self.samples[np.array([idx])]))
+
+
+def as_data(fields: Arrays) -> Data:
+    return Data(**{name: torch.from_numpy(values) for name, values in fields.items()})
 
 
 def graph_data(adjacency: np.ndarray, x: np.ndarray, side: np.ndarray) -> Data:
     """One graph with tensors of its own, which a transform may change."""
-    edges = np.array(adjacency.nonzero())
-    return Data(
-        x=torch.from_numpy(x.copy()),
-        edge_index=torch.from_numpy(edges),
-        side=torch.from_numpy(side.copy()),
-        bridge_mask=torch.from_numpy(side[edges[0]] != side[edges[1]]),
-    )
+    return as_data(graph_fields(np.array(adjacency.nonzero()), x, side))

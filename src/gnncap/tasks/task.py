@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from gnncap._support.errors import InputError, require
-from gnncap._support.settings import setting
+from gnncap._support.settings import changed_settings, setting
 from gnncap.graphs import Rows
 from gnncap.graphs._bits import eccentricities
 from gnncap.graphs._grow import rooted_everywhere
@@ -20,16 +20,20 @@ from gnncap.theory.counts import MAX_NODES as MAX_COUNTED_NODES
 from gnncap.theory.counts import half_count
 
 BUILT_IN = re.compile(r"(graph|tree)([0-9]{1,9})", re.IGNORECASE)
+RELAY = re.compile(r"relay([0-9]{1,9})(?:-([a-z]+[0-9]?))?|relay-[0-9a-f]{8}", re.IGNORECASE)
+MAX_PAYLOAD = 1024
+OWN_SETTINGS = {"glued": ("gluing", "edge_probability", "bridges"), "relay": ("payload",)}
 MAX_BRIDGED_HALVES = 2_000  # with several bridges, nauty labels every pair of them
 
 
 @dataclass(frozen=True)
 class Task:
-    """Naming the isomorphism class of a graph that is glued from two halves."""
+    """Naming the class of a graph that is glued from two halves, or relaying bits over a graph."""
 
     name: str = setting(
         MISSING,
-        "A family and the whole graph's node count, as in graph8 or tree12, or a file of halves.",
+        "A family and the whole graph's node count, as in graph8 or tree12, or a file of halves; "
+        "or a relay task, as in relay3, or its JSON file.",
         keyword="task",
     )
     gluing: Literal["fixed", "any"] = setting(
@@ -41,14 +45,26 @@ class Task:
     bridges: int = setting(
         1, "Edges between the halves, at most one for each node of a half.", ge=1, le=MAX_HALF_NODES
     )
+    payload: int = setting(
+        32, "The bits that a relay task's senders hold in all.", ge=1, le=MAX_PAYLOAD
+    )
 
     def __post_init__(self) -> None:
+        if match := RELAY.fullmatch(self.name.strip()):
+            object.__setattr__(self, "name", re.sub("(?<=^relay)0+(?=.)", "", match[0].lower()))
+        for key in changed_settings(self).keys() - {"name", *OWN_SETTINGS[self.kind]}:
+            raise InputError(f"{key} does not apply to {self.name}")
         if match := BUILT_IN.fullmatch(self.name.strip()):
             name, nodes, most = self.name, int(match[2]), 2 * MAX_COUNTED_NODES
             require(nodes % 2 == 0, f"{name}: the node count must be even, for two equal halves")
             require(2 <= nodes <= most, f"{name}: the node count must be from 2 to {most}")
             object.__setattr__(self, "name", f"{match[1].lower()}{nodes}")
             self.require_room(nodes // 2)
+
+    @property
+    def kind(self) -> str:
+        is_relay = RELAY.fullmatch(self.name) or self.name.lower().endswith(".json")
+        return "relay" if is_relay else "glued"
 
     @property
     def family(self) -> str | None:
@@ -76,6 +92,9 @@ class Task:
         assert self.family
         return half_count(self.family, self.half_nodes, self.free_roots > 0)
 
+    def require_glued(self) -> None:
+        require(self.kind == "glued", f"{self.name} is a relay task, with no halves and no classes")
+
     def require_room(self, half_nodes: int) -> None:
         require(
             self.bridges <= half_nodes,
@@ -101,6 +120,7 @@ class Task:
 
     def halves(self) -> Rows:
         """One graph for each class, with the bridges' endpoints as its first nodes."""
+        self.require_glued()
         self.require_enumerable()
         family = self.family
         graphs = enumerate_graphs(family, self.half_nodes) if family else read_halves(self.name)
@@ -116,7 +136,7 @@ def read_halves(path: str) -> Rows:
     """The distinct classes of a file, in an order that does not depend on the file's."""
     require(
         path == "-" or Path(path).exists(),
-        f"{path}: neither a task name, such as graph8 or tree12, nor a file of halves",
+        f"{path}: neither a task name, such as graph8, tree12 or relay3, nor a file of halves",
     )
     graphs = read_graphs(path)
     nodes = int(graphs.sizes[0])

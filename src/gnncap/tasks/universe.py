@@ -2,17 +2,18 @@
 
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gnncap._support.files import Arrays, load_arrays, reading, save_arrays
+from gnncap._support.files import Arrays
 from gnncap._support.sources import digest
 from gnncap.graphs import Rows
-from gnncap.graphs._bits import relabel
+from gnncap.graphs._bits import number, relabel
+from gnncap.graphs._nauty import canonical
 from gnncap.graphs.gluing import class_pair, glue
+from gnncap.graphs.graph_list import adjacency_matrices
 from gnncap.tasks.cut import Cut
 from gnncap.tasks.task import Task
 from gnncap.theory.ceilings import NodeReadout, answer_law, ceiling
@@ -39,13 +40,23 @@ class Samples:
         return int(labels[counts.argmax()])
 
 
-class Outline(NamedTuple):
+@dataclass(frozen=True)
+class Outline:
     """What planning needs to know of a task."""
 
     halves: int
     half_nodes: int
-    classes: int
-    content: str  # differs whenever a file's halves do; a built-in task's follow from its name
+    classes: int  # the scores that an answer has
+    content: str  # differs whenever a file's graphs do; a built-in task's follow from its name
+
+    @property
+    def nodes(self) -> int:
+        return 2 * self.half_nodes
+
+    @property
+    def channels(self) -> tuple[int, int]:
+        """Of a node's input; and how many of them, the first, are ids that say nothing."""
+        return self.nodes, self.nodes
 
     @classmethod
     def of(cls, task: Task) -> "Outline":
@@ -61,6 +72,7 @@ class Universe:
     task: Task
     halves: Rows
     law: Law | None  # None if the halves are uniform
+    is_endless = False  # whether no sample comes twice
 
     @classmethod
     def of(cls, task: Task) -> "Universe":
@@ -144,10 +156,40 @@ class Universe:
     def restored(cls, header: dict[str, Any], arrays: Arrays) -> "Universe":
         return cls(Task(**header["task"]), arrays.pop("halves"), arrays.pop("law", None))
 
-    def save(self, path: Path) -> None:
-        save_arrays(path, "halves", *self.stored(), compress=True)
+    def packed(self, samples: Samples) -> Arrays:
+        index_type = np.min_scalar_type(len(self.halves))
+        return {"pairs": samples.pairs.astype(index_type), "ids": samples.ids}
 
-    @classmethod
-    def load(cls, path: Path) -> "Universe":
-        with reading(path, "halves"):
-            return cls.restored(*load_arrays(path, "halves"))
+    def unpacked(self, arrays: Arrays) -> Samples:
+        pairs, ids = arrays["pairs"], arrays["ids"]
+        inside = pairs.min() >= 0 and pairs.max() < len(self.halves)
+        if not (inside and ids.shape == (len(pairs), self.nodes) and ids.max() < self.nodes):
+            raise ValueError  # the kernels index with these unchecked
+        return self.labelled(pairs, ids)
+
+    def check_labels(self, splits: list[Samples]) -> None:
+        """Labels must be equal if and only if nauty finds the whole graphs isomorphic."""
+        forms = np.vstack([canonical(self.graphs(samples)) for samples in splits])
+        labels = np.concatenate([samples.labels for samples in splits])
+        # Both are numbered by first appearance, so equal partitions give equal numbers.
+        wrong = np.flatnonzero(number(forms) != number(labels.astype(np.uint64)[:, None]))
+        if len(wrong):
+            name = self.task.name
+            raise RuntimeError(f"{name}: nauty disagrees with the label of graph {wrong[0]}")
+
+    def example(self, sample: Samples) -> Arrays:
+        """One sample, as the fields of a PyG graph."""
+        arcs = np.array(adjacency_matrices(self.graphs(sample)[0]).nonzero())
+        x, side = np.eye(self.nodes, dtype=np.float32), np.arange(self.nodes) // self.half_nodes
+        return graph_fields(arcs, x, side) | {"y": sample.labels.copy()}
+
+
+def graph_fields(arcs: np.ndarray, x: np.ndarray, side: np.ndarray) -> Arrays:
+    """Copies, which a transform may change."""
+    mask = side[arcs[0]] + side[arcs[1]] == 1
+    return {
+        "x": x.copy(),
+        "edge_index": arcs.astype(np.int64),
+        "side": side.copy(),
+        "bridge_mask": mask,
+    }

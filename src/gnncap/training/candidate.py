@@ -6,7 +6,7 @@ from functools import cached_property
 
 from gnncap._support.files import Arrays
 from gnncap.models.code.packed import UserCode
-from gnncap.tasks.universe import Universe
+from gnncap.tasks.kinds import AnyUniverse
 from gnncap.training.behaviour import OTHER_BEHAVIOUR, Behaviour
 from gnncap.training.identity import Identity
 from gnncap.training.recipe import Recipe
@@ -15,7 +15,7 @@ from gnncap.training.recipe import Recipe
 @dataclass(frozen=True, eq=False)
 class Candidate:
     recipe: Recipe
-    universe: Universe | None = None  # only a user's code needs one
+    universe: AnyUniverse = None  # only a user's code needs one
     code: UserCode | None = None
     source: str | None = None  # the digest of gnncap's own code, if it is known already
     verdicts: dict[str, list[str]] = field(default_factory=dict, init=False)

@@ -13,8 +13,7 @@ from gnncap.models.traffic import Traffic
 from gnncap.tasks.dataset import MAX_EVALUATED, Dataset
 from gnncap.training.engines.interface import Engine
 from gnncap.training.engines.native.engine import VARIANTS
-from gnncap.training.evaluation import evaluate, exam_for
-from gnncap.training.limits import excess, with_ceilings
+from gnncap.training.judges import JUDGES
 from gnncap.training.loop import History
 from gnncap.training.recipe import Recipe
 from gnncap.training.record import Record
@@ -29,15 +28,17 @@ def conclude(
 ) -> Record:
     """`keep` gets a record with the weights and the scores before any probe of users' code runs."""
     model, test = recipe.spec.model, data.test[:MAX_EVALUATED]
-    nominal, size = Traffic.nominal(recipe.spec), exam_for(model, data).size
-    scored = scored_record(engine, recipe, data, history, nominal)
+    judge = JUDGES[recipe.spec.task.kind](recipe.spec, data)
+    nominal = judge.nominal()
+    scores = {} if history.status == "diverged" else judge.scores(engine)
+    scored = scored_record(engine, recipe, data, history, asdict(nominal) | scores)
 
     def having(traffic: Traffic) -> Record:
-        return with_ceilings(replace(scored, **asdict(traffic)))
+        return judge.with_ceilings(replace(scored, **asdict(traffic)))
 
     if not model.user_code:
         record = having(engine.traffic(test))
-        passed = excess(record, size)
+        passed = judge.excess(record)
         require(not passed, f"the model leaks across the cut: {passed}")
         return record
 
@@ -46,19 +47,16 @@ def conclude(
     if isinstance(traffic, Failure):
         return having(nominal.unchecked(f"measuring the cut failed with {traffic.cause}"))
     record = having(traffic)
-    if passed := excess(record, size):
+    if passed := judge.excess(record):
         code = ["the model"] * (not model.built_in) + ["the transform"] * bool(model.transform)
         return having(traffic.leaking(f"{' or '.join(code)} ({passed})"))
     return record
 
 
 def scored_record(
-    engine: Engine, recipe: Recipe, data: Dataset, history: History, traffic: Traffic
+    engine: Engine, recipe: Recipe, data: Dataset, history: History, columns: dict[str, Any]
 ) -> Record:
     spec, model = recipe.spec, recipe.spec.model
-    columns: dict[str, Any] = asdict(traffic)
-    if history.status != "diverged":
-        columns |= evaluate(engine, spec, data)
     shared = ("readout", "depth", "width", "head", "anonymous", "bridge", "bridge_bits")
     settings = ("steps", "batch_size", "learning_rate", "scored")
     return Record(

@@ -62,7 +62,8 @@ def exam_for(model: ModelSpec, data: Dataset) -> Exam:
         grids = universe.grids(math.ceil(GRID_GRAPHS / halves**2), rng)
         return Exam(grids, None if law is None else law[grids.pairs].prod(axis=1), complete=True)
     if has_wl_ceiling(model) and class_count(halves) <= MAX_EVALUATED:
-        return Exam(*universe.all_pairs(), complete=True, drawn=False)
+        samples, weights = universe.all_pairs()
+        return Exam(samples, weights, complete=True, drawn=False)
     return Exam(data.test[:MAX_EVALUATED])
 
 

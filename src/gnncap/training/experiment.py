@@ -6,7 +6,8 @@ from dataclasses import replace
 from gnncap.models.code.given import Objects
 from gnncap.spec import RunSpec
 from gnncap.tasks.dataset import Dataset
-from gnncap.tasks.universe import Outline, Universe
+from gnncap.tasks.kinds import AnyUniverse, universe_for
+from gnncap.tasks.universe import Outline
 from gnncap.training.conclusion import conclude
 from gnncap.training.engines.interface import Engine
 from gnncap.training.engines.native.engine import NativeEngine
@@ -18,19 +19,20 @@ from gnncap.training.record import Record
 Report = Callable[[History], None]
 
 
-def universe_of(spec: RunSpec) -> Universe:
+def universe_of(spec: RunSpec) -> AnyUniverse:
     spec.task.require_enumerable()
     if spec.task.family and spec.task.bridges == 1:
         Recipe(spec, Outline.of(spec.task))  # refuses a run past the limits before any enumeration
-    return Universe.of(spec.task)
+    return universe_for(spec.task)
 
 
-def prepare(spec: RunSpec) -> tuple[Recipe, Dataset]:
-    universe = universe_of(spec)
+def prepare(spec: RunSpec, universe: AnyUniverse = None) -> tuple[Recipe, Dataset]:
+    """`universe` is needed where the task's name does not lead to it."""
+    universe = universe or universe_of(spec)
     return Recipe(spec, universe.outline), Dataset.draw(universe, spec.sampling)
 
 
-def make_engine(recipe: Recipe, universe: Universe, objects: Objects = Objects()) -> Engine:
+def make_engine(recipe: Recipe, universe: AnyUniverse, objects: Objects = Objects()) -> Engine:
     if recipe.engine == "native":
         return NativeEngine(recipe, universe)
     from gnncap.training.engines.torch.engine import TorchEngine  # seconds to import
@@ -82,7 +84,7 @@ def train_into(
     return record, engine
 
 
-def stored_size(engine: Engine, recipe: Recipe, universe: Universe) -> int:
+def stored_size(engine: Engine, recipe: Recipe, universe: AnyUniverse) -> int:
     """More than the run's files will take."""
     arrays = [*engine.weights().values(), *universe.stored()[1].values()]
     curve = 100 * recipe.steps * max(recipe.batch_size, 128) // 200_000

@@ -72,7 +72,9 @@ def fit(
         history.steps += len(block.order)
         history.train_seconds += time.perf_counter() - began
         if not (block.frozen_norms and history.may_freeze):  # running statistics lag badly
-            batches = math.ceil(CALIBRATION_GRAPHS / max(64, recipe.batch_size))
+            batches = math.ceil(
+                CALIBRATION_GRAPHS / recipe.schedule.thrift / max(64, recipe.batch_size)
+            )
             order = draw_order(block.samples, batches, recipe.batch_size, rng)
             engine.calibrate(block.samples, order)
             history.has_constant_layer = calm_constant_channels(engine)
@@ -126,13 +128,13 @@ def non_finite(engine: Engine) -> set[str]:
 
 def validate(engine: Engine, recipe: Recipe, graphs: Samples, loss: float, history: History) -> str:
     """Extend the learning curve, and return the run's status."""
-    readout = recipe.readout
-    quick = accuracy(engine, graphs[:QUICK_VALIDATION], readout)
+    readout, first = recipe.readout, QUICK_VALIDATION // recipe.schedule.thrift
+    quick = accuracy(engine, graphs[:first], readout)
     history.curve.append({"step": history.steps, "loss": loss, "validation_accuracy": quick})
     if history.steps == recipe.steps:
         return "diverged" if loss > recipe.diverged_loss else "completed"
     if recipe.spec.training.early_stop and quick == 1:
-        rest = graphs[QUICK_VALIDATION:MAX_EVALUATED]
+        rest = graphs[first:MAX_EVALUATED]
         if not len(rest) or accuracy(engine, rest, readout) == 1:
             return "stopped_early"
     return "running"

@@ -10,10 +10,10 @@ from gnncap._support.sources import files_digest
 SHARED = {
     ".": "spec",
     "graphs": "_* enumeration gluing graph_list refinement",
-    "tasks": "cut dataset task universe",
+    "tasks": "cut dataset kinds task universe",
     "theory": "capacities ceilings counts laws",
     "models": "heads initial presets readouts schedule traffic",
-    "training": "_candidates blocks conclusion evaluation experiment loop recipe",
+    "training": "_candidates blocks conclusion evaluation experiment judges limits loop recipe",
     "training/engines": "__init__ interface",
     "workflow/stages": "train",
 }
@@ -21,9 +21,10 @@ OF_ENGINE = {
     "native": {"training/engines/native": "**/*"},
     "torch": {
         ".": "examples",
-        "tasks": "pyg",
-        "models": "* transforms/* code/given code/transform",
-        "training/engines/torch": "*",
+        "tasks": "pyg relay relay_graphs",
+        "theory": "certificate flows unrolled",
+        "models": "* relay/* transforms/* code/given code/transform",
+        "training/engines/torch": "* feeds/*",
     },
 }
 

@@ -40,7 +40,8 @@ def validates_alike(record: Record, recipe: Recipe, restored: Engine) -> bool:
     """For a random model, or a run of format 2: is its last accuracy met within chance?"""
     if not record.curve:
         return True
-    graphs = Dataset.draw(record.universe, record.spec.sampling).validation[:QUICK_VALIDATION]
+    graphs = Dataset.draw(record.universe, record.spec.sampling).validation
+    graphs = graphs[: QUICK_VALIDATION // recipe.schedule.thrift]
     now = recipe.readout.accuracy(restored.predict(graphs), graphs.labels)
     then = record.curve[-1]["validation_accuracy"]
     mean = (now + then) / 2

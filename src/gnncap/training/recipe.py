@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from gnncap._support.errors import require
 from gnncap.models.heads import Head, head_of
 from gnncap.models.presets import Preset, preset_of
-from gnncap.models.readouts import READOUTS, Readout
+from gnncap.models.readouts import READOUTS, RECEIVERS, Readout
 from gnncap.models.schedule import capacity_of, exchanges
 from gnncap.spec import RunSpec
 from gnncap.tasks.universe import Outline
@@ -36,6 +36,7 @@ class Schedule:
     steps: int
     batch_size: int
     validations: int  # the fewest in a run
+    thrift: int = 1  # validation and batch norm's statistics read so many times fewer graphs
 
 
 # By the most classes that they serve.
@@ -50,6 +51,7 @@ UNDER_BITS = {
     np.inf: Schedule(1_500, 128, 5),
 }
 FOR_AGREEMENT = Schedule(2_000, 128, 5)
+FOR_BITS = Schedule(600, 32, 5, thrift=4)
 
 
 def serving(by_most_classes: dict[float, Value], classes: int) -> Value:
@@ -95,7 +97,7 @@ class Recipe:
 
     @property
     def readout(self) -> Readout:
-        return READOUTS[self.spec.model.readout]
+        return RECEIVERS if self.spec.model.head == "bits" else READOUTS[self.spec.model.readout]
 
     @cached_property
     def needs_agreement(self) -> bool:
@@ -109,6 +111,8 @@ class Recipe:
     def schedule(self) -> Schedule:
         """The default one."""
         model, classes = self.spec.model, self.task.classes
+        if model.head == "bits":
+            return FOR_BITS
         if self.needs_agreement:
             return FOR_AGREEMENT
         if model.under_bits and not model.built_in:  # they lack our start, and learn more slowly
@@ -142,7 +146,7 @@ class Recipe:
 
     @property
     def nodes(self) -> int:
-        return 2 * self.task.half_nodes
+        return self.task.nodes
 
     @property
     def rows(self) -> int:

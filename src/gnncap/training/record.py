@@ -15,7 +15,7 @@ from gnncap._support.files import (
     save_json,
 )
 from gnncap.spec import RunSpec
-from gnncap.tasks.universe import Universe
+from gnncap.tasks.kinds import AnyUniverse, restored_universe
 from gnncap.training.identity import Identity
 
 RECORD, WEIGHTS = "record.json", "weights.npz"
@@ -71,6 +71,12 @@ class Result:
     floor: float | None = None
     tested_on: str | None = None
     unchecked_reason: str | None = None
+    # Only runs on relay tasks have these.
+    payload: int | None = None
+    validation_bits: float | None = None
+    estimated_bits: float | None = None
+    unrolled_capacity: int | None = None
+    routes: str | None = None
 
     def as_dict(self) -> dict[str, Any]:
         return {column: getattr(self, column) for column in COLUMNS}
@@ -85,7 +91,7 @@ class Record(Result):
     recipe: dict[str, Any] = field(repr=False)  # the values that the spec left to the defaults
     versions: dict[str, str] = field(repr=False)
     curve: list[dict[str, float]] = field(repr=False)
-    universe: Universe = field(repr=False)
+    universe: AnyUniverse = field(repr=False)
     weights: Arrays = field(repr=False)
     identity: Identity | None = field(default=None, repr=False)  # if stored in format 2 or later
     format_version: int = field(default=FORMAT_VERSION, repr=False)
@@ -127,10 +133,10 @@ class Record(Result):
             )
 
 
-def load_weights(path: Path) -> tuple[dict[str, Any], Universe, Arrays]:
+def load_weights(path: Path) -> tuple[dict[str, Any], AnyUniverse, Arrays]:
     with reading(path, "weights"):
         header, arrays = load_arrays(path, "weights")
-        return header, Universe.restored(header, arrays), arrays
+        return header, restored_universe(header, arrays), arrays
 
 
 def load_result(path: Path) -> Result:

@@ -52,6 +52,7 @@ class Run(Record):
         if transform is not None:
             given = GivenTransform.of(transform)
             return replace(self, given_transform=given, just_trained=False).predict(graphs, seed)
+        self.spec.task.require_glued()
         require(self.status != "diverged", "the run diverged, so it has no usable weights")
         seed = check("seed", seed, int, ge=0, le=MAX_SEED)
         listed, _ = as_graph_list(graphs)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from gnncap._support.words import counted
-from gnncap.models.traffic import LEAK, NOT_CHECKED
+from gnncap.models.traffic import FLOAT_BITS, LEAK, NOT_CHECKED
 from gnncap.training.record import POPULATION, Result
 
 SCORED = {
@@ -25,7 +25,33 @@ def summary(run: Result) -> str:
     sizes = [f"depth {run.depth}", f"width {run.width}", run.variant]
     sizes.append(f"{run.parameters:,} parameters" if run.parameters else "")
     heading = f"{run.model} on {run.task} ({', '.join(filter(None, sizes))}): {ending}."
-    return "\n".join([heading, *(f"{name:<16}{text}" for name, text in lines(run))])
+    body = [*(lines if run.payload is None else relay_lines)(run), *probe_lines(run)]
+    return "\n".join([heading, *(f"{name:<16}{text}" for name, text in body)])
+
+
+def relay_lines(run: Result) -> Iterator[tuple[str, str]]:
+    if run.certified_bits is not None:
+        estimate = f"the plain estimate is {run.estimated_bits:.2f}"
+        reached = (
+            f"{run.certified_bits:.2f} of {counted(run.payload or 0, 'bit')} reach the receivers"
+        )
+        yield "Certified", f"{reached} (with 97.5% confidence; {estimate})"
+        yield "Test accuracy", f"{run.test_accuracy:.1%} of the bits are right ({tested(run)})"
+    symbols = run.unrolled_capacity or 0
+    if run.bits_per_symbol < FLOAT_BITS and run.cut_bits is not None:
+        yield "Ceiling", f"{counted(run.cut_bits, 'bit')}: no more can arrive with these symbols"
+    elif run.capacity_kind == "nominal":
+        yield (
+            "Capacity",
+            f"{counted(symbols, 'float')} over time (nominal: it follows from the sizes)",
+        )
+    elif not symbols:
+        yield "Capacity", f"no message reaches a receiver in {counted(run.depth, 'layer')}"
+    else:
+        each = f", so each carries {(run.certified_bits or 0) / symbols:.2f} bits"
+        yield "Capacity", f"at most {counted(symbols, 'float')} can arrive{each}"
+    if run.routes:
+        yield "Routes", run.routes
 
 
 def lines(run: Result) -> Iterator[tuple[str, str]]:
@@ -45,6 +71,9 @@ def lines(run: Result) -> Iterator[tuple[str, str]]:
     yield "Capacity", capacity(run)
     if run.certified_bits is not None:
         yield "Certified", f"this accuracy proves that {run.certified_bits:.2f} bits reached a half"
+
+
+def probe_lines(run: Result) -> Iterator[tuple[str, str]]:
     if run.leak_probe == NOT_CHECKED:
         yield "Leak probe", ": ".join(filter(None, [NOT_CHECKED, run.unchecked_reason]))
     elif run.leak_probe == LEAK:

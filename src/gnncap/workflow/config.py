@@ -13,6 +13,7 @@ from gnncap._support.typed_text import option_value
 from gnncap.models.presets import preset_of
 from gnncap.spec import KEYWORDS, ModelSpec, RunSpec, TrainingSpec
 from gnncap.tasks.dataset import Sampling
+from gnncap.tasks.kinds import outline_for
 from gnncap.tasks.task import Task
 from gnncap.tasks.universe import Outline
 from gnncap.training.devices import faster_device
@@ -106,7 +107,7 @@ class Config:
     def outline(self, task: Task) -> Outline:
         if task not in self.outlines:
             task.require_enumerable()
-            self.outlines[task] = Outline.of(task)
+            self.outlines[task] = outline_for(task)
         return self.outlines[task]
 
     def specs(self, tasks: list[Task], models: list[ModelSpec], **training: Any) -> list[RunSpec]:

@@ -78,20 +78,24 @@ class Transformer:
         return results
 
     def apply(self, graph: Data) -> Data:
-        """The transform, with `side` and `bridge_mask` brought up to date."""
-        side, bridged = graph.side.clone(), graph.bridge_mask
-        graph[NUMBER] = torch.arange(1, len(side) + 1)
-        try:
-            with torch.no_grad():
-                result = self.transform(graph)
-            result = result.cpu() if isinstance(result, Data) else result  # after ToDevice
-        except Exception as error:
-            given = f"a graph of {len(side)} nodes{'' if bridged.any() else ' with no bridge'}"
-            half = " (under bits it gets each half alone)" if side[0] == side[-1] else ""
-            cause = f"failed on {given}{half}: {described(error)}"
-            raise InputError(f"the transform {self.name} {cause}") from error
-        with blaming(f"the transform {self.name}"):
-            return with_sides(result, side)
+        return transformed(graph, self.transform)
+
+
+def transformed(graph: Data, transform: Transform) -> Data:
+    """With `side` and `bridge_mask` brought up to date."""
+    side, bridged = graph.side.clone(), graph.bridge_mask
+    graph[NUMBER] = torch.arange(1, len(side) + 1)
+    try:
+        with torch.no_grad():
+            result = transform(graph)
+        result = result.cpu() if isinstance(result, Data) else result  # after ToDevice
+    except Exception as error:
+        given = f"a graph of {len(side)} nodes{'' if bridged.any() else ' with no bridge'}"
+        half = " (under bits it gets each half alone)" if (side == side[0]).all() else ""
+        cause = f"failed on {given}{half}: {described(error)}"
+        raise InputError(f"the transform {name_of(transform)} {cause}") from error
+    with blaming(f"the transform {name_of(transform)}"):
+        return with_sides(result, side)
 
 
 def with_sides(graph: Any, side: Tensor) -> Data:

@@ -6,7 +6,6 @@ built-in network's step can be replayed as a CUDA graph.
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -17,20 +16,18 @@ from torch import Tensor, nn
 
 from gnncap._support.errors import require
 from gnncap._support.files import Arrays
-from gnncap.models.batch import BatchBuilder, DenseBatch
-from gnncap.models.channel import apart
 from gnncap.models.code.given import Objects
 from gnncap.models.inputs import Inputs
-from gnncap.models.leaks import PROBED_GRAPHS, probed_traffic
+from gnncap.models.leaks import PROBED_GRAPHS
 from gnncap.models.network import Network, build, unshared
 from gnncap.models.seeding import seeded
-from gnncap.models.soundness import require_sound
 from gnncap.models.traffic import Traffic
 from gnncap.models.user import UserModule, clone
-from gnncap.tasks.universe import Samples, Universe
+from gnncap.tasks.kinds import AnyUniverse
+from gnncap.tasks.universe import Samples
 from gnncap.training.engines.interface import Block
 from gnncap.training.engines.torch import cuda
-from gnncap.training.engines.torch.objective import Objective
+from gnncap.training.engines.torch.feeds import FEEDS
 from gnncap.training.engines.torch.optimiser import Optimiser, SampledHeads
 from gnncap.training.recipe import Recipe
 
@@ -41,18 +38,23 @@ EVALUATION_SCORES = 2**24  # the most class scores held at once
 
 class TorchEngine:
     def __init__(
-        self, recipe: Recipe, universe: Universe, objects: Objects = Objects(), checks: bool = True
+        self,
+        recipe: Recipe,
+        universe: AnyUniverse,
+        objects: Objects = Objects(),
+        checks: bool = True,
     ) -> None:
         """Without `checks` it is ready sooner, and serves only to watch a model for a few steps."""
         self.recipe, self.model, self.universe = recipe, recipe.spec.model, universe
         self.on_gpu = recipe.on_gpu
         self.device = cuda.usable_device() if self.on_gpu else torch.device("cpu")
-        self.glue = BatchBuilder(universe, self.model.anonymous, self.model.bridge, self.device)
+        self.feed = FEEDS[recipe.spec.task.kind](recipe, universe, self.device)
         self.on_device = lru_cache(maxsize=1)(self.upload)
         trial = universe.sample(PROBED_GRAPHS if checks else 6, np.random.default_rng(0))
         objects = objects.found(self.model)
         with self.seeded():
-            inputs = self.inputs(objects.transform, trial)
+            inputs = self.feed.set_up(objects.transform, trial)
+        self.glue = self.feed.glue
         self.network = self.built(objects, inputs).to(self.device)
         if not self.model.built_in:
             self.try_out(trial, inputs, checks and not isinstance(objects.model, Network))
@@ -62,7 +64,7 @@ class TorchEngine:
         self.arcs = 0
         self.rate = torch.zeros((), dtype=torch.float32, device=self.device)
         self.loss = torch.zeros((), device=self.device)
-        self.objective = Objective(recipe, self.device)
+        self.progress = torch.zeros((), device=self.device)  # the share of the steps that is done
         self.heads: list[list[Tensor]] = [[*head.parameters()] for head in self.network.heads]
         self.sampled = SampledHeads(self.heads, recipe) if recipe.sampled else None
 
@@ -82,25 +84,6 @@ class TorchEngine:
             return objects.model
         return make() if self.model.built_in or objects.in_place else unshared(make)
 
-    def given(self, samples: Samples) -> DenseBatch:
-        """What the transform gets, or with none the first layer."""
-        graphs = self.glue.from_samples(samples)
-        return apart(graphs) if self.model.under_bits else graphs
-
-    def inputs(self, transform: Any, trial: Samples) -> Inputs:
-        """Sets the transform up, if there is one."""
-        inputs = Inputs.ids_of(self.recipe.task)
-        if transform:
-            from gnncap.models.transforms.transformer import Transformer  # these import PyG
-
-            self.glue.transformer = Transformer(transform, self.given(trial), self.model.built_in)
-            inputs = Inputs.after(self.glue.transformer)
-        if self.model.built_in:
-            return inputs
-        from gnncap.models.train_graphs import TrainGraphs
-
-        return replace(inputs, train_graphs=TrainGraphs(self.recipe.spec, self.universe, self.glue))
-
     @contextmanager
     def mode(self, training: bool, norms: bool, *key: int) -> Iterator[None]:
         """`norms` says whether batch norm uses each batch's own statistics."""
@@ -117,11 +100,10 @@ class TorchEngine:
 
     def try_out(self, trial: Samples, inputs: Inputs, check: bool) -> None:
         """Shows a broken model or a wrong output shape at once, and sizes lazy layers."""
-        extras = [*inputs.encodings, *inputs.edge_channels]
         with self.mode(False, False):
             for user in self.network.modules() if check else []:
                 if isinstance(user, UserModule):
-                    require_sound(user, [self.given(trial[:3]), self.given(trial[3:6])], extras)
+                    self.feed.require_sound(user, trial, inputs)
         with self.mode(False, False, 0, 0):
             self.network(self.glue.from_samples(trial[:3]))
         for name, value in self.network.state_dict().items():
@@ -140,20 +122,19 @@ class TorchEngine:
 
     def upload(self, samples: Samples) -> tuple[Tensor, Tensor]:
         """Their codes and their targets."""
-        targets = self.recipe.head.targets(samples, self.universe.cut)
-        return self.glue.codes(samples), torch.from_numpy(targets).to(self.device, torch.long)
+        return self.glue.codes(samples), self.feed.targets(samples).to(self.device)
 
     def batches(self, samples: Samples, order: NDArray[np.int32]) -> Iterator[None]:
         """Load one batch after another into the tensors that a step reads."""
         codes, targets = self.on_device(samples)
-        arcs = self.glue.arcs(samples.pairs[order]).tolist()
+        arcs = self.feed.arcs(samples, order)
         for count, picks in zip(arcs, torch.from_numpy(order).to(self.device), strict=True):
             self.arcs = count
             torch.index_select(codes, 0, picks, out=self.codes)
             torch.index_select(targets, 0, picks, out=self.targets)
             yield
 
-    def graphs(self) -> DenseBatch:
+    def graphs(self) -> Any:
         return self.glue(self.codes, self.arcs)
 
     def norms(self) -> list[nn.BatchNorm1d]:
@@ -169,7 +150,7 @@ class TorchEngine:
         with self.mode(True, not block.frozen_norms, block.steps_before), stepping as step:
             for index, _ in enumerate(self.batches(block.samples, block.order)):
                 self.rate.copy_(rates[index])
-                self.objective.progress.fill_((block.steps_before + index) / self.recipe.steps)
+                self.progress.fill_((block.steps_before + index) / self.recipe.steps)
                 if self.sampled:
                     self.sampled.candidates.copy_(candidates[index])
                 step()
@@ -181,9 +162,9 @@ class TorchEngine:
         targets, heads = self.targets, self.heads
         if self.sampled:
             heads, targets = self.sampled.gather(targets)
-        shown, loss = self.objective(features, heads, targets)
+        shown, loss = self.feed.losses(features, heads, targets, self.progress)
         self.loss += shown.detach()
-        penalty = self.network.body.penalty(self.objective.progress)
+        penalty = self.network.body.penalty(self.progress)
         (loss + penalty if isinstance(penalty, Tensor) else loss).backward()
         self.optimiser.step()
         if self.sampled:
@@ -203,25 +184,21 @@ class TorchEngine:
 
     def predict(self, samples: Samples) -> np.ndarray:
         scores = self.recipe.rows * self.recipe.outputs
-        # Rounding depends on a graph's place in its batch. Where a node hedges between answers,
-        # float32 could thus tip it differently for two graphs, and so past a proven ceiling.
-        exact = self.model.built_in and self.recipe.readout.per_node
+        exact = self.feed.exact
         most = EXACT_BATCH if exact and not self.on_gpu else EVALUATION_BATCH
-        size, winners = max(1, min(most, EVALUATION_SCORES // scores)), []
+        size, answers = max(1, min(most, EVALUATION_SCORES // scores)), []
         with self.mode(False, False):
             network = clone(self.network).double() if exact else self.network
             for start in range(0, len(samples), size):
                 # The last batch is filled up, since a user's model may depend on its size.
                 batch = samples[np.arange(start, start + size) % len(samples)]
                 graphs = self.glue.from_samples(batch)
-                each = network(graphs.double() if exact else graphs)
-                winners.append(torch.stack([it.max(dim=-1).indices for it in each], dim=-1))
-        best = torch.cat(winners)[: len(samples)].cpu().numpy()
-        return self.recipe.head.classes(best, self.universe.cut)
+                answers.append(self.feed.answers(network(graphs.double() if exact else graphs)))
+        return np.concatenate(answers)[: len(samples)]
 
     def traffic(self, samples: Samples) -> Traffic:
         with self.mode(False, False):
-            return probed_traffic(self.network.body, self.model, self.universe, self.glue, samples)
+            return self.feed.traffic(self.network.body, samples)
 
     def parameter_count(self) -> int:
         return sum(parameter.numel() for parameter in self.network.parameters())

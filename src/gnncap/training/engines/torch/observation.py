@@ -19,7 +19,7 @@ from gnncap.models.code.parcel import Parcel
 from gnncap.models.precision import InDoublePrecision
 from gnncap.models.seeding import on_one_thread
 from gnncap.spec import TrainingSpec
-from gnncap.tasks.universe import Universe
+from gnncap.tasks.kinds import AnyUniverse
 from gnncap.training.behaviour import Behaviour, Sketch
 from gnncap.training.engines.torch.engine import TorchEngine
 from gnncap.training.recipe import Recipe
@@ -32,7 +32,7 @@ FOLD = 251  # a prime, so that no layer's width lines up with it
 
 
 def observe(
-    recipe: Recipe, universe: Universe, parcel: Parcel, weights: Arrays | None, times: int
+    recipe: Recipe, universe: AnyUniverse, parcel: Parcel, weights: Arrays | None, times: int
 ) -> Behaviour:
     """Only what comes out alike so many times in a row. It raises nothing."""
     spec = replace(recipe.spec, training=TrainingSpec(batch_size=GRAPHS, engine="torch"))
