@@ -45,7 +45,7 @@ class StockGNN(nn.Module):
         if layer != "GPS":  # so that the capacity is declared, not nominal; attention has no cut
             self.message_sizes = [width] * depth
         if layer == "VirtualNodeGIN":
-            self.global_sizes = [0] + [width] * (depth - 1)
+            self.global_sizes = [width] * depth
 
     def forward(self, batch: Batch) -> Tensor:
         inputs = [batch[key].reshape(len(batch.x), -1).float() for key in ("x", *self.encodings)]
@@ -105,7 +105,7 @@ class GINE(pyg.GIN):
 
 
 class WithVirtualNode(nn.Module):
-    """Between two layers of a stock network, the virtual node adds the sum of all nodes to its
+    """After each layer of a stock network, the virtual node adds the sum of all nodes to its
     state, passes that through an MLP of its own, and is added to every node."""
 
     def __init__(self, stock: Any, width: int) -> None:
@@ -113,16 +113,16 @@ class WithVirtualNode(nn.Module):
         self.stock = stock
         self.updates = nn.ModuleList(  # the mark lets the leak probe hold this state fixed
             nn.Sequential(pyg.MLP([width, 2 * width, width], plain_last=False), Crossing(width))
-            for _ in stock.convs[1:]
+            for _ in stock.convs
         )
 
     def forward(self, x: Tensor, edges: Tensor, edge_attr: Tensor | None, batch: Tensor) -> Tensor:
         features, virtual = {} if edge_attr is None else {"edge_attr": edge_attr}, x.new_zeros(())
-        for layer, (conv, norm) in enumerate(zip(self.stock.convs, self.stock.norms, strict=True)):
-            if layer:
-                virtual = self.updates[layer - 1](virtual + pyg.global_add_pool(x, batch))
-                x = x + virtual[batch]
+        layers = zip(self.stock.convs, self.stock.norms, self.updates, strict=True)
+        for conv, norm, update in layers:
             x = norm(conv(x, edges, **features)).relu()
+            virtual = update(virtual + pyg.global_add_pool(x, batch))
+            x = x + virtual[batch]
         return self.stock.lin(x)
 
 

@@ -141,7 +141,7 @@ def test_a_declared_global_state_is_no_leak(messages, capacity, kind):
 
 def test_the_example_with_a_virtual_node_passes_only_what_it_declares():
     run = train(VirtualNodeGIN)
-    assert (run.leak_probe, run.capacity, run.capacity_kind) == (NO_LEAK, 16 + 4, "declared")
+    assert (run.leak_probe, run.capacity, run.capacity_kind) == (NO_LEAK, 16 + 8, "declared")
 
 
 def dense_sum(_, x, graph):
