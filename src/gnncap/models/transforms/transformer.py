@@ -114,7 +114,7 @@ def with_sides(graph: Any, side: Tensor) -> Data:
         graph.pop("bridge_mask", None)
         return graph
     graph.bridge_mask = ends[0] + ends[1] == 1
-    for key in (key for key in EDGE_FEATURES if key in graph):
+    for key in (key for key in EDGE_FEATURES if graph.get(key) is not None):
         rows, edges = len(graph[key]), ends.shape[1]
         require(rows == edges, f"its {key} has {rows} rows for {edges} edges")
     return graph
