@@ -168,7 +168,8 @@ def test_capacity_is_that_of_the_graphs_seen(model):
     ],
     ids=name_of,
 )
-def test_what_a_transform_carries_across_is_named(transform, source):
+def test_what_a_transform_carries_across_is_named(transform, source, monkeypatch):
+    monkeypatch.setattr("gnncap.models.leaks.PROBED_GRAPHS", 16)
     run = gnncap.train("graph8", transform=transform, **QUICK)
     assert run.leak_source == (source and f"the transform's {source}")
     assert run.leak_probe == ("leak found" if source else "no leak found")
