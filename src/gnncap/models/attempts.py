@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
+from gnncap._support.errors import cause_of
+
 Value = TypeVar("Value")
 
 
@@ -17,12 +19,4 @@ def attempt(check: Callable[[], Value]) -> Value | Failure:
     try:
         return check()
     except (Exception, SystemExit) as error:
-        return Failure(described(error))
-
-
-def described(error: BaseException) -> str:
-    """
-    >>> described(SystemExit(3)), described(KeyError())
-    ('SystemExit: 3', 'KeyError')
-    """
-    return ": ".join(filter(None, [type(error).__name__, " ".join(str(error).split())]))
+        return Failure(cause_of(error))

@@ -68,17 +68,15 @@ def train_into(
     if resumable and recipe.spec.model.user_code:
         folder.save(engine, history)
     identity = folder.candidate.trained(engine.weights())
-    kept: list[Record] = []
 
-    def keep(record: Record) -> None:
-        kept.append(replace(record, identity=identity))
-        folder.store(kept[0])
+    def keep(unprobed: Record) -> None:
+        folder.store(replace(unprobed, identity=identity))
 
     record = replace(conclude(engine, recipe, data, history, keep), identity=identity)
-    if not kept:
-        folder.store(record)
-    elif record.as_dict() != kept[0].as_dict():
+    if recipe.spec.model.user_code:
         record.save_beside_weights(folder.path)
+    else:
+        folder.store(record)
     return record, engine
 
 

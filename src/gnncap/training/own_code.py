@@ -13,7 +13,7 @@ SHARED = {
     "tasks": "cut dataset task universe",
     "theory": "capacities ceilings counts laws",
     "models": "heads initial presets readouts schedule traffic",
-    "training": "_candidates blocks conclusion evaluation experiment loop recipe",
+    "training": "_candidates blocks conclusion evaluation experiment limits loop recipe",
     "training/engines": "__init__ interface",
     "workflow/stages": "train",
 }

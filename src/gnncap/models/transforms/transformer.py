@@ -10,8 +10,7 @@ from torch import Tensor
 from torch_geometric.data import Data
 from torch_geometric.transforms import Compose
 
-from gnncap._support.errors import InputError, blaming, require
-from gnncap.models.attempts import described
+from gnncap._support.errors import InputError, blaming, cause_of, require
 from gnncap.models.batch import DenseBatch
 from gnncap.models.code.transform import Transform
 from gnncap.models.seeding import seeded
@@ -63,7 +62,7 @@ class Transformer:
         try:
             batch = self.packing.batch(packed)
         except (RuntimeError, KeyError) as error:
-            cause = f"gives graphs that PyG cannot join in a batch: {described(error)}"
+            cause = f"gives graphs that PyG cannot join in a batch: {cause_of(error)}"
             raise InputError(f"the transform {self.name} {cause}") from error
         if gaps := gaps_in(batch, self.finite):
             raise gap_error(self.name, gaps)
@@ -88,7 +87,7 @@ class Transformer:
         except Exception as error:
             given = f"a graph of {len(side)} nodes{'' if bridged.any() else ' with no bridge'}"
             half = " (under bits it gets each half alone)" if side[0] == side[-1] else ""
-            cause = f"failed on {given}{half}: {described(error)}"
+            cause = f"failed on {given}{half}: {cause_of(error)}"
             raise InputError(f"the transform {self.name} {cause}") from error
         with blaming(f"the transform {self.name}"):
             return with_sides(result, side)
