@@ -17,6 +17,8 @@ gluing: fixed
 edge_probability: null
 # Edges between the halves, at most one for each node of a half.
 bridges: 1
+# The bits that a relay task's senders hold in all.
+payload: 32
 # Where to train. auto takes a GPU if there is one, unless the native engine is faster. Values: cpu,
 # cuda, auto.
 device: cpu
@@ -30,7 +32,8 @@ data:
   seed: 0
   # Size of the data set, for each class.
   graphs_per_class: 30
-  # The least size of a data set.
+  # The least size of a data set. A relay task always trains on fresh payloads; it is validated on a
+  # fifth of this number, and tested on two fifths.
   min_graphs: 10000
 
 training:

@@ -14,6 +14,7 @@ from gnncap.report.comparison.figure import plot_comparison as plot_comparison
 from gnncap.tasks.keywords import Location
 from gnncap.tasks.keywords import bounds as bounds
 from gnncap.tasks.pyg import TaskDataset as TaskDataset
+from gnncap.tasks.relay import Relay as Relay
 from gnncap.theory.capacities import Architecture as Architecture
 from gnncap.theory.capacities import capacity as capacity
 from gnncap.training.run import Run as Run
@@ -30,6 +31,7 @@ def train(
     gluing: Literal["fixed", "any"] = "fixed",
     edge_probability: float | None = None,
     bridges: int = 1,
+    payload: int = 32,
     data_seed: int = 0,
     graphs_per_class: int = 30,
     min_graphs: int = 10000,
@@ -37,7 +39,7 @@ def train(
     width: int = 16,
     readout: Literal["sum", "node", "majority", "consensus"] = "sum",
     readout_layers: Literal["last", "all"] = "last",
-    head: Literal["pairs", "halves"] = "pairs",
+    head: Literal["pairs", "halves", "bits"] = "pairs",
     anonymous: bool = False,
     bridge: bool = True,
     bridge_bits: int | None = None,
@@ -62,7 +64,7 @@ def train(
 ) -> Run:
     """Train and evaluate one network.
 
-    `task` is a name such as "graph8" or "tree12", or a file of halves. `model` is "gin",
+    `task` is a name such as "graph8" or "relay3", a file, or a `Relay`. `model` is "gin",
     "textbook", "module:factory", a factory, or a module, which is trained in place. With `out` the
     run is stored in that folder; if the folder holds this very run, that one is returned.
 
@@ -74,9 +76,11 @@ def train(
         gluing: Where bridges attach: at the most central nodes of each half, or at any.
         edge_probability: Draw halves from G(v, p) with this p, and not uniformly over classes.
         bridges: Edges between the halves, at most one for each node of a half.
+        payload: The bits that a relay task's senders hold in all.
         data_seed: Seed of the data set.
         graphs_per_class: Size of the data set, for each class.
-        min_graphs: The least size of a data set.
+        min_graphs: The least size of a data set. A relay task always trains on fresh payloads;
+            it is validated on a fifth of this number, and tested on two fifths.
         depth: Layers of message passing.
         width: Channels of a node's state; 32 under bits.
         readout: Who gives the answer: the sum of all nodes' states; each node, scored by the
@@ -85,7 +89,8 @@ def train(
         readout_layers: Whose states a built-in model's head sees: the last layer's, or those of
             all layers, concatenated.
         head: What the last linear map scores: each class, or each of the two halves. Where
-            nodes answer through that map, the default is halves.
+            nodes answer through that map, the default is halves. On a relay task it scores the
+            bits.
         anonymous: Give all nodes the same id.
         bridge: Keep the bridges between the halves.
         bridge_bits: Let only this many bits cross each way, in one exchange at half the depth.
@@ -121,6 +126,7 @@ def evaluate(
     gluing: Literal["fixed", "any"] = "fixed",
     edge_probability: float | None = None,
     bridges: int = 1,
+    payload: int = 32,
     data_seed: int = 0,
     graphs_per_class: int = 30,
     min_graphs: int = 10000,
@@ -128,7 +134,7 @@ def evaluate(
     width: int = 16,
     readout: Literal["sum", "node", "majority", "consensus"] = "sum",
     readout_layers: Literal["last", "all"] = "last",
-    head: Literal["pairs", "halves"] = "pairs",
+    head: Literal["pairs", "halves", "bits"] = "pairs",
     anonymous: bool = False,
     bridge: bool = True,
     bridge_bits: int | None = None,
@@ -157,9 +163,11 @@ def evaluate(
         gluing: Where bridges attach: at the most central nodes of each half, or at any.
         edge_probability: Draw halves from G(v, p) with this p, and not uniformly over classes.
         bridges: Edges between the halves, at most one for each node of a half.
+        payload: The bits that a relay task's senders hold in all.
         data_seed: Seed of the data set.
         graphs_per_class: Size of the data set, for each class.
-        min_graphs: The least size of a data set.
+        min_graphs: The least size of a data set. A relay task always trains on fresh payloads;
+            it is validated on a fifth of this number, and tested on two fifths.
         depth: Layers of message passing.
         width: Channels of a node's state; 32 under bits.
         readout: Who gives the answer: the sum of all nodes' states; each node, scored by the
@@ -168,7 +176,8 @@ def evaluate(
         readout_layers: Whose states a built-in model's head sees: the last layer's, or those of
             all layers, concatenated.
         head: What the last linear map scores: each class, or each of the two halves. Where
-            nodes answer through that map, the default is halves.
+            nodes answer through that map, the default is halves. On a relay task it scores the
+            bits.
         anonymous: Give all nodes the same id.
         bridge: Keep the bridges between the halves.
         bridge_bits: Let only this many bits cross each way, in one exchange at half the depth.

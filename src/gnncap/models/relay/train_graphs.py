@@ -6,7 +6,7 @@ from torch_geometric.data import Data, Dataset
 
 from gnncap.models.relay.batch import Wiring
 
-EXAMPLES = 1_000
+EXAMPLES = 32  # they differ only in their payloads
 
 
 class RelayGraphs(Dataset):
