@@ -1,5 +1,6 @@
 """AdamW with clipping, and row-wise Adagrad for a sampled head. No step waits for the device."""
 
+from collections.abc import Sequence
 from itertools import chain
 
 import torch
@@ -31,27 +32,31 @@ class Optimiser:
         for group, clips in zip(self.groups, (True, False), strict=True):
             if not (used := [(*it, it[0].grad) for it in group if it[0].grad is not None]):
                 continue
-            parameters, means, squares, gradients = zip(*used, strict=True)
             excess = None
             if clips:
-                norm = torch._utils._flatten_dense_tensors(gradients).norm()
+                norm = torch._utils._flatten_dense_tensors([it[-1] for it in used]).norm()
                 excess = ((norm + 1e-6) / CLIP_NORM).clamp(min=1).float()
-            torch._fused_adamw_(
-                parameters,
-                gradients,
-                means,
-                squares,
-                [],
-                [self.steps] * len(used),
-                lr=self.rate,
-                beta1=BETAS[0],
-                beta2=BETAS[1],
-                weight_decay=self.decay,
-                eps=ADAM_EPSILON,
-                amsgrad=False,
-                maximize=False,
-                grad_scale=excess,
-            )
+            for dtype in dict.fromkeys(it[0].dtype for it in used):  # CUDA's kernel takes only one
+                self.update([it for it in used if it[0].dtype == dtype], excess)
+
+    def update(self, used: Sequence[tuple[Tensor, ...]], excess: Tensor | None) -> None:
+        parameters, means, squares, gradients = zip(*used, strict=True)
+        torch._fused_adamw_(
+            parameters,
+            gradients,
+            means,
+            squares,
+            [],
+            [self.steps] * len(used),
+            lr=self.rate,
+            beta1=BETAS[0],
+            beta2=BETAS[1],
+            weight_decay=self.decay,
+            eps=ADAM_EPSILON,
+            amsgrad=False,
+            maximize=False,
+            grad_scale=excess,
+        )
 
     def state(self) -> dict[str, Tensor]:
         moments = (moment for _, *both in chain(*self.groups) for moment in both)
