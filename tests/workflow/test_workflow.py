@@ -5,7 +5,6 @@ import time
 
 import pandas as pd
 import pytest
-import torch
 from project import TABLE, Project
 
 import gnncap
@@ -91,7 +90,8 @@ def test_labelled_models_are_compared_as_in_python(project):
 
 
 def test_a_job_that_dies_is_reported_and_the_others_go_on(project):
-    (project.folder / "mine.py").write_text("import os\ndef build(**sizes):\n    os._exit(7)\n")
+    slow_death = "os.closerange(3, 1000); time.sleep(0.3); os._exit(7)"
+    (project.folder / "mine.py").write_text(f"import os, time\ndef build(**sizes): {slow_death}\n")
     output = project.call(
         TABLE, "--keep-going", "--config", "tasks=graph6", "models=['mine:build', gin]", fails=True
     )
@@ -113,8 +113,8 @@ def test_a_bad_config_stops_before_any_job(project):
     assert not project.results.exists()
 
 
-@pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
 def test_a_missing_gpu_fails_once_before_any_job(project):
+    project.environment["CUDA_VISIBLE_DEVICES"] = ""
     output = project.call("--profile", "workflow/profiles/gpu", "--config", "seeds=1", fails=True)
     assert output.count("finds no GPU") == 1
     assert "Traceback" not in output

@@ -14,13 +14,15 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from contextlib import suppress
 from typing import Any
 
 from gnncap.workflow.job import DONE, WORKERS
 
 STAYS, LEAVES = b"+", b"-"  # a worker's answer starts with one of these
-IDLE: list[Any] = []
+IDLE: dict[Any, float] = {}  # and since when
+IDLE_SECONDS = 3  # then a worker ends: it may hold a GPU that admits no other process
 
 
 def start() -> None:
@@ -34,6 +36,12 @@ def start() -> None:
 class Server(socketserver.ThreadingUnixStreamServer):
     daemon_threads, request_queue_size = True, 1024
 
+    def service_actions(self) -> None:
+        for worker, since in IDLE.copy().items():
+            # A job may have taken it meanwhile.
+            if time.monotonic() > since + IDLE_SECONDS and IDLE.pop(worker, None):
+                worker.communicate()
+
 
 class Relay(socketserver.StreamRequestHandler):
     """Passes one job to a worker, and the answer back. If either end dies, so does the other."""
@@ -45,9 +53,10 @@ class Relay(socketserver.StreamRequestHandler):
         ready, _, _ = select.select([worker.stdout, self.connection], [], [])
         line = worker.stdout.readline() if worker.stdout in ready else b""
         if line.startswith(STAYS):
-            IDLE.append(worker)
+            IDLE[worker] = time.monotonic()
         else:
-            worker.kill()
+            if line or worker.stdout not in ready:  # else it is dying, with a status of its own
+                worker.kill()
             worker.communicate()
         died = f"gnncap: the job's process died with status {worker.returncode}"
         with suppress(OSError):
@@ -55,8 +64,8 @@ class Relay(socketserver.StreamRequestHandler):
 
 
 def idle_worker() -> Any:
-    with suppress(IndexError):
-        while (worker := IDLE.pop()).poll() is not None:
+    with suppress(KeyError):
+        while (worker := IDLE.popitem()[0]).poll() is not None:
             pass
         return worker
     pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
