@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 from gnncap._support.errors import one_line_errors, require
@@ -34,10 +35,13 @@ with one_line_errors():
             or as_typed([*CONFIG_FILES, *given.configfiles], given.config_args or [])
             or settings
         )
-    if "gpu" in workflow.resource_settings.overwrite_resources.get("train_network", {}):
-        settings["device"] = "cuda"
-    plan = Plan(settings)
-    # Jobs inherit this decision, since they may run on other machines.
+    # Jobs inherit these decisions, since they may run on other machines.
     decides = workflow.is_main_process or AS_MODULE
+    # --config device= goes first, then --set-resources train_network:gpu=, then the GPU profile.
+    resources = workflow.resource_settings.overwrite_resources.get("train_network", {})
+    gpus = str(resources["gpu"].raw) if "gpu" in resources else os.environ.get("GNNCAP_GPUS")
+    if gpus and decides and "device" not in given.config:
+        settings["device"] = "cpu" if gpus == "0" else "cuda"
+    plan = Plan(settings)
     if plan.config.training.device == "auto" and decides and not has_gpu():
         plan = Plan(settings | {"device": "cpu"})

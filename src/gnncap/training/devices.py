@@ -1,5 +1,6 @@
 """What `device="auto"` means."""
 
+from gnncap._support.errors import InputError
 from gnncap.spec import RunSpec
 from gnncap.training.engines import engine_for
 
@@ -25,6 +26,10 @@ def on_this_machine(spec: RunSpec) -> RunSpec:
 
 
 def has_gpu() -> bool:
-    from gnncap.training.engines.torch.cuda import flaw  # seconds to import
+    """It opens no context, so the cards stay free for other processes."""
+    from gnncap.training.engines.torch.cuda import usable_gpus  # seconds to import
 
-    return flaw() is None
+    try:
+        return bool(usable_gpus())
+    except InputError:
+        return False

@@ -1,99 +1,132 @@
-"""All that needs a GPU: finding one, sharing it, and replaying a step as a CUDA graph."""
+"""All that needs a GPU: finding one, sharing it, and replaying a step as a CUDA graph.
+
+A process that computes on a card has a context there until it ends. That takes memory, and in
+exclusive mode it keeps all other processes out. So only a process that trains opens one.
+"""
 
 import os
+import re
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from itertools import product
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache, partial
+from itertools import count, product
 from pathlib import Path
+from weakref import WeakMethod
 
 import torch
 from filelock import FileLock, Timeout
 
-from gnncap._support.errors import require
+from gnncap._support.errors import InputError
 
 JOBS_PER_GPU = 4  # one network leaves a card idle while it starts, validates and stores
 EAGER_STEPS = 3  # the optimiser and cuBLAS allocate their state before a capture
-
-
-def flaw(index: int | None = None) -> str | None:
-    """Why torch cannot compute on a GPU. The driver may list one that this build cannot use."""
-    if not torch.cuda.device_count():
-        return "it finds no GPU on this machine"
-    try:
-        torch.ones(1, device="cuda" if index is None else index).add(1).item()
-    except (RuntimeError, AssertionError) as error:
-        return str(error).strip().partition("\n")[0]
-    return None
-
-
-def require_usable(index: int | None = None) -> None:
-    cause = flaw(index)
-    require(not cause, f"device is cuda, but torch {torch.__version__} cannot use it: {cause}")
-
-
-def usable_device() -> torch.device:
-    require_usable()
-    return torch.device("cuda")
-
-
-def usable_gpus() -> list[int]:
-    usable = [index for index in range(torch.cuda.device_count()) if not flaw(index)]
-    if not usable:
-        require_usable(0)
-    return usable
+BUSY = "busy or unavailable"  # CUDA's words for a card in exclusive mode that another process has
+OPENED: set[int] = set()  # the card on which this process has run jobs
 
 
 @contextmanager
-def first_free(names: Sequence[str], folder: Path) -> Iterator[int]:
-    """Wait until one of the named locks is free, and hold it. A killed holder frees its lock."""
-    while True:
-        for index, name in enumerate(names):
-            try:
-                lock = FileLock(folder / f"gnncap-{os.getuid()}-{name}.lock").acquire(timeout=0)
-            except Timeout:
-                continue
-            with lock:
-                yield index
-            return
-        time.sleep(0.2)
+def explained() -> Iterator[None]:
+    try:
+        yield
+    except (RuntimeError, AssertionError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        message = f"device is cuda, but torch {torch.__version__} cannot use it: {cause}"
+        raise InputError(message) from None
+
+
+@explained()
+def usable_gpus() -> list[int]:
+    """The cards that are not too old for this build of torch. It opens no context."""
+    if not (cards := range(torch.cuda.device_count())):
+        raise RuntimeError("it finds no GPU on this machine")
+    built_for = re.findall(r"sm_(\d+)(\d)", " ".join(torch.cuda.get_arch_list()))
+    oldest = min(((int(major), int(minor)) for major, minor in built_for), default=(0, 0))
+    if usable := [card for card in cards if torch.cuda.get_device_capability(card) >= oldest]:
+        return usable
+    raise RuntimeError("it needs a GPU of compute capability {}.{} or more".format(*oldest))
+
+
+@explained()
+def usable_device(card: int | None = None) -> torch.device:
+    """Opens a context on the current card, or on `card`, which becomes current."""
+    usable = usable_gpus()
+    if card is None:
+        card = torch.cuda.current_device()
+    torch.cuda.set_device(card if card in usable else usable[0])
+    torch.ones(1, device="cuda").add(1).item()
+    return torch.device("cuda")
 
 
 @contextmanager
 def place_on_gpu() -> Iterator[None]:
-    """Make current a usable GPU, once one has room. The cards fill evenly."""
-    places = list(product(range(JOBS_PER_GPU), usable_gpus()))
-    names = [f"{torch.cuda.get_device_properties(card).uuid}-{slot}" for slot, card in places]
-    with (
-        first_free(names, Path(tempfile.gettempdir())) as place,
-        torch.cuda.device(places[place][1]),
-    ):
+    """Make a card current, once one has room. They fill evenly, and a process keeps its first."""
+    cards = [*OPENED] or usable_gpus()
+    for attempt in count():
+        if place := free_place(cards):
+            break
+        if not attempt:
+            print("Waiting for a GPU that has room and admits another process", flush=True)
+        time.sleep(0.2)
+    with place:
         yield
 
 
-@contextmanager
-def replayed(step: Callable[[], None]) -> Iterator[Callable[[], None]]:
-    """For one block of steps."""
-    yield Replay(step)
+def free_place(cards: list[int]) -> ExitStack | None:
+    """It is held by a lock, which a killed holder frees. Fails only if waiting cannot help."""
+    broken: dict[int, InputError] = {}
+    for slot, card in product(range(JOBS_PER_GPU), cards):
+        name = f"gnncap-{os.getuid()}-{torch.cuda.get_device_properties(card).uuid}-{slot}.lock"
+        with ExitStack() as place:
+            try:
+                place.enter_context(FileLock(Path(tempfile.gettempdir()) / name, timeout=0))
+                usable_device(card)
+            except Timeout:
+                continue
+            except InputError as error:
+                if BUSY not in str(error):
+                    broken[card] = error
+                continue
+            OPENED.add(card)
+            return place.pop_all()
+    if len(broken) == len(cards):
+        raise broken[cards[0]]
+    return None
 
 
-class Replay:
-    """Calls a step that works on fixed tensors: eagerly at first, then as a captured graph."""
+def replayed(step: Callable[[], None], mode: Hashable) -> Callable[[], None]:
+    """`step` is a method that works on fixed tensors, and makes the same calls in one `mode`."""
+    return partial(replayer(torch.cuda.current_device()).run, step, (WeakMethod(step), mode))
 
-    def __init__(self, step: Callable[[], None]) -> None:
-        self.step, self.calls = step, 0
-        self.graph, self.stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
 
-    def __call__(self) -> None:
-        self.calls += 1
-        if self.calls <= EAGER_STEPS:
+class Replayer:
+    """Runs a step eagerly at first, and then as a CUDA graph, until another step comes.
+
+    It alone holds the graph. One that was left to the garbage collector could be destroyed during
+    the next capture, which spoils that capture.
+    """
+
+    def __init__(self, card: int) -> None:
+        self.stream = torch.cuda.Stream(card)  # torch keeps memory for each that has been used
+        self.graph, self.calls = torch.cuda.CUDAGraph(), 0
+        self.key: Hashable = None
+
+    def run(self, step: Callable[[], None], key: Hashable) -> None:
+        if key != self.key:
+            self.graph.reset()
+            self.graph, self.calls, self.key = torch.cuda.CUDAGraph(), 0, key
+        if self.calls < EAGER_STEPS:
             self.stream.wait_stream(torch.cuda.current_stream())
             with torch.cuda.stream(self.stream):
-                self.step()
+                step()
             torch.cuda.current_stream().wait_stream(self.stream)
-            return
-        if self.calls == EAGER_STEPS + 1:
-            with torch.cuda.graph(self.graph, stream=self.stream):  # records, but does not run
-                self.step()
-        self.graph.replay()
+        else:
+            if self.calls == EAGER_STEPS:
+                with torch.cuda.graph(self.graph, stream=self.stream):  # records, but runs nothing
+                    step()
+            self.graph.replay()
+        self.calls += 1
+
+
+replayer = cache(Replayer)  # one for each card

@@ -5,7 +5,7 @@ built-in network's step can be replayed as a CUDA graph.
 """
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any
@@ -148,12 +148,12 @@ class TorchEngine:
 
     def train(self, block: Block) -> float:
         fixed = self.on_gpu and not self.model.user_code  # that gets edge lists of varying length
-        stepping = cuda.replayed(self.step) if fixed else nullcontext(self.step)
+        step = cuda.replayed(self.step, block.frozen_norms) if fixed else self.step
         rates = torch.from_numpy(block.rates).to(self.device)
         if block.candidates is not None:
             candidates = torch.from_numpy(block.candidates).to(self.device)
         self.loss.zero_()
-        with self.mode(True, not block.frozen_norms, block.steps_before), stepping as step:
+        with self.mode(True, not block.frozen_norms, block.steps_before):
             for index, _ in enumerate(self.batches(block.samples, block.order)):
                 self.rate.copy_(rates[index])
                 self.objective.progress.fill_((block.steps_before + index) / self.recipe.steps)
