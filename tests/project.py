@@ -14,7 +14,7 @@ TABLE = "results/tables/runs.csv"
 class Project:
     def __init__(self, folder, like=None):
         self.folder, self.results = folder, folder / "results"
-        self.environment = {"PYTHONPATH": str(self.folder / "src")}
+        self.environment = {}
         if like:
             shutil.copytree(like.folder, folder)
             return
@@ -26,10 +26,11 @@ class Project:
     def start(self, *arguments):
         cores = [] if "--profile" in arguments else ["--cores", "2"]
         command = [sys.executable, "-m", "snakemake", *arguments, *cores]
+        searched = filter(None, [str(self.folder / "src"), os.environ.get("PYTHONPATH")])
         return subprocess.Popen(
             [*command, "--configfile", str(self.folder / "tiny.yaml")],
             cwd=self.folder,
-            env=os.environ | self.environment,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(searched)} | self.environment,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,

@@ -45,7 +45,6 @@ KINK_MARGIN = 1e-5  # a leaky ReLU's input this near 0 may have the other sign i
 # Without ids the first layer sees only degrees, so some of its channels are nearly constant and its
 # sums cancel. torch in float32 loses the same digit.
 ANONYMOUS_SLACK = 10
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 
 
 def engines(case, variant, device="cpu", seed=1):
@@ -250,7 +249,7 @@ def test_halves_of_every_size(half, variant, tmp_path):
     assert_close(native_logits(native, len(data.test)), dict(enumerate(logits)))
 
 
-@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
+@pytest.mark.parametrize("device", ["cpu", "cuda"], indirect=True)
 @pytest.mark.parametrize("variant", VARIANTS)
 @pytest.mark.parametrize("case", CASES)
 def test_ten_steps_of_the_real_recipe_then_prediction(case, variant, device):
