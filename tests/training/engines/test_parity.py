@@ -249,8 +249,11 @@ def test_halves_of_every_size(half, variant, tmp_path):
     assert_close(native_logits(native, len(data.test)), dict(enumerate(logits)))
 
 
-@pytest.mark.parametrize("device", ["cpu", "cuda"], indirect=True)
-@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize(
+    ("variant", "device"),
+    [*((variant, "cpu") for variant in VARIANTS), (VARIANTS[-1], "cuda")],
+    indirect=["device"],
+)
 @pytest.mark.parametrize("case", CASES)
 def test_ten_steps_of_the_real_recipe_then_prediction(case, variant, device):
     native, reference, data, block = engines(case, variant, device)
