@@ -39,7 +39,7 @@ class Server(socketserver.ThreadingUnixStreamServer):
     def service_actions(self) -> None:
         for worker, since in IDLE.copy().items():
             # A job may have taken it meanwhile.
-            if time.monotonic() > since + IDLE_SECONDS and IDLE.pop(worker, None):
+            if time.monotonic() > since + IDLE_SECONDS and IDLE.pop(worker, None) is not None:
                 worker.communicate()
 
 

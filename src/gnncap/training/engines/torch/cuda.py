@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache, partial
-from itertools import count, product
+from itertools import product
 from pathlib import Path
 from weakref import WeakMethod
 
@@ -63,12 +63,11 @@ def usable_device(card: int | None = None) -> torch.device:
 def place_on_gpu() -> Iterator[None]:
     """Make a card current, once one has room. They fill evenly, and a process keeps its first."""
     cards = [*OPENED] or usable_gpus()
-    for attempt in count():
-        if place := free_place(cards):
-            break
-        if not attempt:
-            print("Waiting for a GPU that has room and admits another process", flush=True)
+    if not (place := free_place(cards)):
+        print("Waiting for a GPU that has room and admits another process", flush=True)
+    while not place:
         time.sleep(0.2)
+        place = free_place(cards)
     with place:
         yield
 
