@@ -210,6 +210,7 @@ HARMLESS += ("training/record", "training/engines/native/__init__", "training/en
     [
         {"bridges": 2, "edge_probability": 0.5, "gluing": "any"},
         {"anonymous": True},
+        {"task": "relay3", "model": "gnncap.examples:GIN"},
         {"message_bits": 1, "global_bits": 1, "model": "gnncap.examples:PNA"},
         {"transform": "torch_geometric.transforms:VirtualNode", "readout": "node"},
     ],
@@ -218,7 +219,7 @@ def test_the_list_of_own_code_covers_what_training_runs(settings):
     ran = set()
     sys.setprofile(lambda frame, *_: ran.add((frame.f_code.co_filename, frame.f_code.co_name)))
     try:
-        recipe, data = experiment.prepare(RunSpec.of(task="graph6", **QUICK, **settings))
+        recipe, data = experiment.prepare(RunSpec.of(**{"task": "graph6"} | QUICK | settings))
         experiment.train_run(recipe, data)
     finally:
         sys.setprofile(None)

@@ -189,7 +189,7 @@ def graph_fields(arcs: np.ndarray, x: np.ndarray, side: np.ndarray) -> Arrays:
     mask = side[arcs[0]] + side[arcs[1]] == 1
     return {
         "x": x.copy(),
-        "edge_index": arcs.astype(np.int64),
+        "edge_index": arcs.astype(np.int64, order="C"),
         "side": side.copy(),
         "bridge_mask": mask,
     }
