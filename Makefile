@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 # pynauty compiles for the build machine's processor unless it is told otherwise.
 PORTABLE_CC := $(CC) $(if $(filter x86_64,$(shell uname -m)),-march=x86-64)
@@ -23,7 +23,7 @@ setup: .venv/installed
 	@$(BIN)/python -c 'import gnncap.graphs' 2>/dev/null || \
 		$(BIN)/pip install --no-build-isolation --no-deps --editable .
 
-.venv/installed: envs/requirements.txt pyproject.toml src/build_hook.py
+.venv/installed: .python-version envs/requirements.txt pyproject.toml src/build_hook.py
 	$(PYTHON) -m venv .venv
 	CC="$(PORTABLE_CC)" $(BIN)/pip install --no-binary pynauty --no-cache-dir \
 		--constraint envs/requirements.txt pynauty

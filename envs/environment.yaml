@@ -3,19 +3,19 @@ name: gnncap
 channels:
   - conda-forge
 dependencies:
-  - python=3.12
+  - python=3.14
   - pynauty=2.8.8.1 # conda-forge's build runs on any processor
   - pip
   - pip:
       - cloudpickle==3.1.3
       - filelock==4.7.0
       - matplotlib==3.11.2
-      - networkx==3.6.1
-      - numpy==2.4.6
+      - networkx==3.7
+      - numpy==2.6.0
       - pandas==3.1.2
       - pydantic==2.14.4
-      - PyYAML==6.0.5
-      - scipy==1.17.1
+      - pyyaml==6.0.5
+      - scipy==1.18.1
       - seaborn==0.13.2
-      - torch==2.13.0
+      - torch==2.16.0
       - torch-geometric==2.8.1
