@@ -24,7 +24,7 @@ rule all:
     default_target: not AS_MODULE
     input:
         [plan.paths(plan.targets(study)) for study in plan.in_all()],
-        plan.paths(SUMMARY),
+        plan.paths(plan.summary),
 
 
 for study in STUDIES.values():
@@ -33,4 +33,4 @@ for study in STUDIES.values():
         name:
             study.name
         input:
-            plan.paths(plan.targets(study)),
+            on_demand(plan.targets, study),

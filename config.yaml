@@ -1,7 +1,8 @@
 # The paper's experiment. Change a key here, with --config KEY=VALUE, or with --configfile FILE.
 # null leaves a value to its default.
 
-# A family and the whole graph's node count, or a file of halves.
+# A family and the whole graph's node count, or a file of halves; or a relay task, as in relay3, or
+# its JSON file.
 tasks: [graph6, graph8, graph10, graph12, tree8, tree10, tree12, tree14, tree16, tree18, tree20, tree22]
 # Layers of the grid's networks.
 depths: [2, 3, 4, 5, 6, 7, 8]
@@ -81,3 +82,14 @@ scale:
   learning_rate: 0.01
   # In place of the top-level seeds.
   seeds: null
+
+bench:
+  # Only these, by their labels. This key and the next three are for a trial: results that differ
+  # from the frozen suite do not get its number.
+  baselines: null
+  # Only these.
+  cases: null
+  # In place of the suite's.
+  seeds: null
+  # Likewise.
+  steps: null

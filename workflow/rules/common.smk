@@ -21,9 +21,14 @@ def reported(file, category):
     return report(plan.path(file), caption="../report/caption.rst", category=category)
 
 
-def files_to_publish(wildcards):
-    with one_line_errors():
-        return plan.paths(reference.published_files(plan))
+def on_demand(files, *arguments):
+    """Inputs that are listed only if the rule is needed."""
+
+    def listed(wildcards):
+        with one_line_errors():
+            return plan.paths(files(*arguments))
+
+    return listed
 
 
 def force_outdated(wildcards):

@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 from gnncap._support.errors import one_line_errors, require
@@ -7,7 +8,7 @@ with one_line_errors():
     from gnncap._support.typed_text import read_config_file
     from gnncap.training.devices import has_gpu
     from gnncap.workflow import environment
-    from gnncap.workflow.plan import Plan
+    from gnncap.workflow.plan import UNPLANNED, Plan, unplanned
     from gnncap.workflow.retyped import as_typed
 
     # As a module, the workflow has only the config that it is given. Else it has the shipped one,
@@ -42,6 +43,8 @@ with one_line_errors():
     gpus = str(resources["gpu"].raw) if "gpu" in resources else os.environ.get("GNNCAP_GPUS")
     if gpus and decides and "device" not in given.config:
         settings["device"] = "cpu" if gpus == "0" else "cuda"
+    if workflow.is_main_process and not AS_MODULE:
+        settings[UNPLANNED] = unplanned(sys.argv[1:])
     plan = Plan(settings)
     if plan.config.training.device == "auto" and decides and not has_gpu():
         plan = Plan(settings | {"device": "cpu"})

@@ -6,7 +6,7 @@ for study in STUDIES.values():
         name:
             f"tabulate_{study.table}"
         input:
-            plan.paths(plan.receipts(study)),
+            on_demand(plan.receipts, study),
             stamp=plan.stamp(f"tables/{study.table}"),
         output:
             reported(table(study.table), "Tables"),
@@ -93,13 +93,17 @@ rule write_summary:
         stage("summary", "{input.stamp:q} {output:q}")
 
 
-rule publish:
-    input:
-        files_to_publish,
-    log:
-        log_file("publish"),
-    localrule: True
-    conda:
-        ENVIRONMENT
-    shell:
-        stage("publish", OWNER)
+for name, target in {"publish": reference.ALL, "publish_bench": "bench"}.items():
+
+    rule:
+        name:
+            name
+        input:
+            on_demand(reference.published_files, plan, target),
+        log:
+            log_file(name),
+        localrule: True
+        conda:
+            ENVIRONMENT
+        shell:
+            stage("publish", f"{OWNER} {target}")

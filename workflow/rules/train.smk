@@ -1,5 +1,3 @@
-import sys
-
 from gnncap.workflow import scheduling, slurm, workers
 from gnncap.workflow.console import Console
 

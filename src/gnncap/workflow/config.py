@@ -14,7 +14,7 @@ from gnncap.models.presets import preset_of
 from gnncap.spec import KEYWORDS, ModelSpec, RunSpec, TrainingSpec
 from gnncap.tasks.dataset import Sampling
 from gnncap.tasks.kinds import outline_for
-from gnncap.tasks.task import Task
+from gnncap.tasks.task import OWN_SETTINGS, Task
 from gnncap.tasks.universe import Outline
 from gnncap.training.devices import faster_device
 
@@ -24,7 +24,9 @@ PAPER_TASKS = (*(f"graph{n}" for n in range(6, 13, 2)), *(f"tree{n}" for n in ra
 @dataclass(frozen=True)
 class Grid:
     tasks: tuple[str, ...] = setting(
-        PAPER_TASKS, "A family and the whole graph's node count, or a file of halves."
+        PAPER_TASKS,
+        "A family and the whole graph's node count, or a file of halves; or a relay task, as in "
+        "relay3, or its JSON file.",
     )
     depths: tuple[int, ...] = setting(
         (2, 3, 4, 5, 6, 7, 8), "Layers of the grid's networks.", **KEYWORDS["depth"].limits
@@ -71,6 +73,10 @@ class Config:
         return self.tasks_named("tasks", self.grid.tasks)
 
     @property
+    def glued(self) -> list[Task]:
+        return [task for task in self.tasks if task.kind == "glued"]
+
+    @property
     def labelled(self) -> bool:
         return any("label" in entry for entry in self.models)
 
@@ -92,14 +98,27 @@ class Config:
         return grids
 
     def tasks_named(self, key: str, names: Iterable[str], **changes: Any) -> list[Task]:
+        """Each takes the settings that apply to its kind."""
+
+        def named(name: str) -> Task:
+            settings, own = self.task_settings | changes, OWN_SETTINGS[Task(name).kind]
+            return Task(name, **{key: settings[key] for key in own if key in settings})
+
         with blaming(f"config key {key}"):
-            tasks = [Task(name, **self.task_settings | changes) for name in names]
+            tasks = list(map(named, names))
             for task in tasks:
                 require(task.name != "-", "a workflow cannot read halves from standard input")
                 namesakes = {other.name for other in self.outlines if other.label == task.label}
                 require(namesakes <= {task.name}, f"two tasks are called {task.label}")
                 self.outline(task)
         return list(dict.fromkeys(tasks))
+
+    def glued_named(self, key: str, names: Iterable[str], **changes: Any) -> list[Task]:
+        tasks = self.tasks_named(key, names, **changes)
+        with blaming(f"config key {key}"):
+            for task in tasks:
+                task.require_glued()
+        return tasks
 
     def with_seeds(self, seeds: tuple[int, ...] | None) -> "Config":
         return replace(self, grid=replace(self.grid, seeds=seeds or self.grid.seeds))

@@ -1,7 +1,7 @@
 """Finds the runs that have a receipt, but have lost a file or are no longer the user's model's.
 
 Only running a user's code shows whether it has changed. Workers do that, so that it never runs in
-Snakemake's own process.
+Snakemake's own process. gnncap's own models need no such trial: their source is in the stamp.
 """
 
 import sys
@@ -14,6 +14,7 @@ from typing import Any
 from gnncap._support.errors import InputError, cause_of
 from gnncap._support.processes import in_processes, usable_cores
 from gnncap._support.words import counted
+from gnncap.models.code.lookup import is_stock
 from gnncap.models.code.packed import UserCode
 from gnncap.training.candidate import Candidate
 from gnncap.training.folder import Folder
@@ -25,7 +26,7 @@ CODE: dict[Any, UserCode | None] = {}  # in a worker
 
 def lapsed(root: Path, finished: dict[str, Candidate]) -> list[str]:
     folders = {run: Folder(root / run, candidate) for run, candidate in finished.items()}
-    users = {run: it for run, it in folders.items() if it.candidate.recipe.spec.model.user_code}
+    users = {run: it for run, it in folders.items() if not is_stock(it.candidate.recipe.spec.model)}
     reasons: dict[str, str | None] = {}
     cores = min(usable_cores(), 1 + len(users) // RUNS_FOR_A_WORKER)
     try:
@@ -35,8 +36,8 @@ def lapsed(root: Path, finished: dict[str, Candidate]) -> list[str]:
     said = ((users[run].candidate.recipe.spec.model.user_code, it) for run, it in reasons.items())
     for line, runs in Counter(f"{' with '.join(code)}: {it}" for code, it in said if it).items():
         print(f"gnncap: {line} ({counted(runs, 'run')} to train again)", file=sys.stderr)
-    built_in = [run for run, it in folders.items() if run not in users and not it.is_finished()]
-    return built_in + [run for run, reason in reasons.items() if reason]
+    stock = [run for run, it in folders.items() if run not in users and not it.is_finished()]
+    return stock + [run for run, reason in reasons.items() if reason]
 
 
 def objection(folder: Folder) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from gnncap._support.errors import blaming
+from gnncap._support.errors import blaming, require
 from gnncap.models.code.lookup import model_file, require_data_files
 from gnncap.spec import settings_key
 from gnncap.tasks.task import Task
@@ -15,6 +15,7 @@ from gnncap.workflow.studies import STUDIES
 from gnncap.workflow.studies.study import DATA_SETS, Study, Table
 
 SUMMARY = ["summary.md", "tables/claims.csv"]
+UNPLANNED = "unplanned studies"  # a key that the Snakefile adds to the config
 
 
 class Plan:
@@ -22,13 +23,16 @@ class Plan:
 
     def __init__(self, raw_config: Mapping[str, Any]) -> None:
         sections = {name: study.settings for name, study in STUDIES.items() if study.settings}
-        self.config = config = parse_config(raw_config, sections)
+        settings = dict(raw_config)
+        unplanned = settings.pop(UNPLANNED, ())
+        self.studies = [study for study in STUDIES.values() if study.name not in unplanned]
+        self.config = config = parse_config(settings, sections)
         # For jobs that make the plan again. The models' options are typed by now.
         self.config_text = json.dumps({**raw_config, "models": config.models}, default=str)
         self.root = Path(config.grid.results_dir).expanduser()
         self.recipes: dict[str, Recipe] = {}  # by the run's name
-        self.rows: dict[str, dict[str, dict[str, Any]]] = {name: {} for name in STUDIES}
-        for study in STUDIES.values():
+        self.rows: dict[str, dict[str, dict[str, Any]]] = {it.name: {} for it in self.studies}
+        for study in self.studies:
             for row in study.runs(config):
                 spec, columns = row if isinstance(row, tuple) else (row, {})
                 self.rows[study.name].setdefault(name := spec.name, columns)
@@ -58,33 +62,62 @@ class Plan:
     def data_file(self, run: str) -> str:
         return f"data/{self.recipes[run].spec.data_name}.npz"
 
-    def data_files(self, study: Study) -> list[str]:
-        return list(dict.fromkeys(map(self.data_file, self.rows[study.name])))
+    def runs(self, study: Study) -> list[str]:
+        require(study in self.studies, f"to plan {study.name}, name it among the targets")
+        return list(self.rows[study.name])
+
+    def data_files(self, runs: Iterable[str]) -> list[str]:
+        return list(dict.fromkeys(map(self.data_file, runs)))
+
+    def glued_data(self, study: Study) -> list[str]:
+        runs = self.runs(study)
+        return self.data_files(it for it in runs if self.recipes[it].spec.task.kind == "glued")
 
     def receipts(self, study: Study) -> list[str]:
-        return [receipt(run) for run in self.rows[study.name]]
+        return [receipt(run) for run in self.runs(study)]
 
     def inputs(self, study: Study, product: Table) -> list[str | list[str]]:
         """One for each argument of the product's maker."""
-        return [self.data_files(study) if it == DATA_SETS else table(it) for it in product.inputs]
+        return [self.glued_data(study) if it == DATA_SETS else table(it) for it in product.inputs]
 
     def input_files(self, study: Study, product: Table) -> list[str]:
         inputs = self.inputs(study, product)
         return [file for each in inputs for file in ([each] if isinstance(each, str) else each)]
 
+    def results(self, study: Study) -> list[str]:
+        idle = study.claims and not self.config.glued and not self.glued_data(study)
+        return [table(study.table)] if idle else results(study)
+
+    @property
+    def summary(self) -> list[str]:
+        return SUMMARY if self.config.glued else []
+
     def targets(self, study: Study) -> list[str]:
         """With the files on the way, so that a deleted one is made again."""
-        data = self.data_files(study)
+        data = self.data_files(self.runs(study))
         halves = {self.halves_file(Path(file).stem) for file in data}
-        return [*results(study), *sorted(halves), *data, *self.receipts(study)]
+        return [*self.results(study), *sorted(halves), *data, *self.receipts(study)]
 
     def in_all(self) -> list[Study]:
         return [study for study in STUDIES.values() if study.in_all(self.config)]
 
     def published(self) -> list[Study]:
         """Those of `all`, and the others that have been run."""
-        run = (it for it in STUDIES.values() if Path(self.path(table(it.table))).exists())
+        run = (it for it in self.studies if Path(self.path(table(it.table))).exists())
         return list(dict.fromkeys([*self.in_all(), *run]))
+
+
+def unplanned(arguments: Iterable[str]) -> list[str]:
+    """The large studies that a command line does not ask for, by a rule's name or a file's.
+
+    Snakemake tells a Snakefile its targets only after reading it.
+
+    >>> unplanned(["--cores", "2", "paper"]), unplanned(["results/figures/bench.png"])
+    (['bench'], [])
+    """
+    names = [Path(word).name for word in arguments]
+    large = (it.name for it in STUDIES.values() if it.large and "publish" not in names)
+    return [study for study in large if not any(study in name for name in names)]
 
 
 def table(name: str) -> str:

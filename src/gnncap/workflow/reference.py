@@ -1,40 +1,51 @@
-"""The published copy of the results, which only the same runs, or more, may replace."""
+"""The published copy of the results. Only the same runs, or more, may replace a study's."""
 
 from gnncap._support.errors import require
 from gnncap._support.files import atomic, load_json, save_json
-from gnncap.workflow.plan import SUMMARY, Plan, results
+from gnncap.workflow.plan import Plan, table
+from gnncap.workflow.studies import STUDIES
+from gnncap.workflow.studies.study import Study
 
 CONTENTS = "contents.json"
+ALL = "all"
 
 
-def contents(plan: Plan) -> dict[str, str]:
-    """The keys of each study's runs."""
-    return {
-        study.name: " ".join(plan.recipes[run].spec.key for run in plan.rows[study.name])
-        for study in plan.published()
-    }
+def studies_of(plan: Plan, target: str) -> list[Study]:
+    return plan.published() if target == ALL else [STUDIES[target]]
 
 
-def published_files(plan: Plan) -> list[str]:
-    """What would be published, if that loses nothing."""
-    folder, new = plan.root / "reference", contents(plan)
+def contents(plan: Plan, target: str) -> dict[str, str]:
+    """The keys of each study's runs once the target is published, if that loses none."""
+    folder = plan.root / "reference"
     advice = "to replace it all the same, move or remove that folder first"
     if (folder / CONTENTS).exists():
-        for study, keys in load_json(folder / CONTENTS, "reference")["runs"].items():
-            lost = set(keys.split()) - set(new.get(study, "").split())
-            require(
-                not lost,
-                f"{folder} has {len(lost)} runs of {study} that these results lack; {advice}",
-            )
+        old = load_json(folder / CONTENTS, "reference")["runs"]
     else:
-        unknown = folder.exists() and any(folder.iterdir())
+        old, unknown = {}, folder.exists() and any(folder.iterdir())
         require(not unknown, f"{folder} holds results whose settings are not known; {advice}")
-    return [*(file for study in plan.published() for file in results(study)), *SUMMARY]
+    new = {}
+    for study in studies_of(plan, target):
+        keys = [plan.recipes[run].spec.key for run in plan.runs(study)]
+        lost = {*old.get(study.name, "").split()} - {*keys}
+        require(
+            not lost,
+            f"{folder} has {len(lost)} runs of {study.name} that these results lack; {advice}",
+        )
+        new[study.name] = " ".join(keys)
+    return old | new
 
 
-def publish(plan: Plan) -> None:
-    files = published_files(plan)
-    save_json(plan.root / "reference" / CONTENTS, "reference", {"runs": contents(plan)})
-    for file in files:
+def published_files(plan: Plan, target: str) -> list[str]:
+    """The target is `all`, with the other studies that have been run, or one study."""
+    contents(plan, target)
+    studies = studies_of(plan, target)
+    too_large = [table(study.table) for study in studies if study.large]
+    files = [file for study in studies for file in plan.results(study) if file not in too_large]
+    return files + plan.summary * (target == ALL)
+
+
+def publish(plan: Plan, target: str) -> None:
+    save_json(plan.root / "reference" / CONTENTS, "reference", {"runs": contents(plan, target)})
+    for file in published_files(plan, target):
         with atomic(plan.root / "reference" / file) as copy:
             copy.write((plan.root / file).read_bytes())

@@ -10,11 +10,18 @@ STEP_SECONDS = {"native": 0.0002, "torch": 0.02}
 BASE_MB = {"native": 400, "torch": 1200}
 CUDA_MB = 3000
 JOB_SECONDS = 0.7  # of one that trains nothing
+RELAY_LAYER_SECONDS = 0.001  # for one step of a stock layer; attention takes four times as long
+RELAY_DEGREE = 16  # its messages follow a list of edges, and not a matrix
+
+
+def is_relay(recipe: Recipe) -> bool:
+    return recipe.spec.task.kind == "relay"
 
 
 def step_flops(recipe: Recipe) -> int:
     model, nodes = recipe.spec.model, recipe.nodes
-    body = nodes * model.depth * (2 * model.width + nodes) * (model.width + 2)
+    neighbours = RELAY_DEGREE if is_relay(recipe) else nodes
+    body = nodes * model.depth * (2 * model.width + neighbours) * (model.width + 2)
     heads = recipe.head.softmaxes * recipe.scored * recipe.rows * (model.head_inputs + 2)
     return 6 * recipe.batch_size * (body + heads)
 
@@ -24,12 +31,14 @@ def likely_seconds(recipe: Recipe) -> float:
     if recipe.engine == "native":
         share = 1 if recipe.task.classes > 1_000 else 0.4  # small tasks mostly stop early
         return 0.15 + share * recipe.steps * step_flops(recipe) / 200e9
-    return 0.5 + recipe.steps * (0.0002 * recipe.spec.model.depth + step_flops(recipe) / 80e9)
+    layer = RELAY_LAYER_SECONDS if is_relay(recipe) else 0.0002
+    return 0.5 + recipe.steps * (layer * recipe.spec.model.depth + step_flops(recipe) / 80e9)
 
 
 def training_seconds(recipe: Recipe) -> float:
     engine = recipe.engine
-    return 30 + recipe.steps * (STEP_SECONDS[engine] + step_flops(recipe) / FLOPS[engine])
+    layers = 10 * RELAY_LAYER_SECONDS * recipe.spec.model.depth * is_relay(recipe)
+    return 30 + recipe.steps * (STEP_SECONDS[engine] + layers + step_flops(recipe) / FLOPS[engine])
 
 
 def training_minutes(recipe: Recipe) -> int:
@@ -46,5 +55,7 @@ def halves_mb(recipe: Recipe) -> int:
 
 
 def data_mb(recipe: Recipe) -> int:
+    if is_relay(recipe):  # a byte for each bit, and some copies
+        return 300 + (4 * sum(recipe.spec.sampling.endless_sizes()) * recipe.task.classes >> 20)
     graphs = sum(recipe.spec.sampling.split_sizes(recipe.task.classes))
     return 300 + ((graphs + recipe.task.halves) * recipe.nodes * 40 >> 20)

@@ -51,12 +51,13 @@ def stamps(plan: Plan) -> Iterator[tuple[str, Stamp]]:
     for name, recipe in plan.recipes.items():
         yield f"runs/{name}", {"spec": asdict(recipe.spec)} | engine_code(recipe.engine)
     # Only the tables know the grid's lists: a longer list trains just the new networks.
-    for study in STUDIES.values():
+    for study in plan.studies:
         rows = list(plan.rows[study.name].items())
         yield f"tables/{study.table}", {"rows": rows} | stage_code("runs")
         for product in study.products:
             stage = "figure" if isinstance(product, Figure) else "table"
-            making = {"maker": product.maker, "inputs": plan.inputs(study, product)}
+            making: Stamp = {"maker": product.maker, "inputs": plan.inputs(study, product)}
+            making["glued"] = bool(study.claims)
             yield f"{stage}s/{product.name}", making | stage_code(stage, product.maker)
     claims = [study.claims for study in STUDIES.values() if study.claims]
     yield "summary", {"claims": claims, "tables": summarised()} | stage_code("summary", *claims)

@@ -5,6 +5,7 @@ A job that finds no idle worker gets a new one, so Snakemake alone decides how m
 
 import atexit
 import gc
+import json
 import os
 import select
 import shutil
@@ -16,6 +17,7 @@ import tempfile
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from gnncap.workflow.job import DONE, WORKERS
@@ -73,6 +75,15 @@ def idle_worker() -> Any:
     return subprocess.Popen([sys.executable, "-m", __name__], env=os.environ | one_thread, **pipes)
 
 
+def runs_users_code(stage: str, log: str, stamp: str, *others: str) -> bool:
+    from gnncap.models.code.lookup import is_stock
+    from gnncap.spec import ModelSpec
+
+    if stage != "train":
+        return False
+    return not is_stock(ModelSpec(**json.loads(Path(stamp).read_bytes())["job"]["spec"]["model"]))
+
+
 def work() -> None:
     """A worker's life. It ends with the workflow, which closes its standard input."""
     from gnncap.workflow.stages import run_stage
@@ -81,9 +92,10 @@ def work() -> None:
     with os.fdopen(os.dup(0), "rb") as requests, os.fdopen(os.dup(1), "wb", 0) as answers:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         for request in requests:
-            error = run_stage(*map(os.fsdecode, bytes.fromhex(request.decode()).split(b"\0")))
-            # Only users' code loads PyG. It may leave anything behind, so no job follows it.
-            fate = LEAVES if error or "torch_geometric" in sys.modules else STAYS
+            arguments = [*map(os.fsdecode, bytes.fromhex(request.decode()).split(b"\0"))]
+            error = run_stage(*arguments)
+            # A user's code may leave anything behind, so no job follows it.
+            fate = LEAVES if error or runs_users_code(*arguments) else STAYS
             answer = error.encode(errors="replace") if error else DONE
             answers.write(fate + answer.hex().encode() + b"\n")
             gc.collect()  # engines hold their memory in cycles

@@ -12,6 +12,7 @@ from typing import Any
 from gnncap._support.errors import InputError, require
 from gnncap._support.libraries import FRAMEWORKS, is_library
 from gnncap._support.sources import lineage
+from gnncap.spec import ModelSpec
 
 IN_MEMORY = "python"  # stands for the module of a model that was given as an object
 
@@ -22,6 +23,12 @@ def users_file(module: Any) -> Path | None:
     if not isinstance(file, str) or not file.endswith(".py") or is_library(file):
         return None
     return None if str(name).partition(".")[0] in (*FRAMEWORKS, "__main__") else Path(file)
+
+
+def is_stock(model: ModelSpec) -> bool:
+    """Whether it runs only gnncap's code and its libraries', and reads no file of the user's."""
+    packages = {name.partition(":")[0].partition(".")[0] for name in model.user_code}
+    return packages <= {*FRAMEWORKS} and not model.model_files
 
 
 def require_data_files(names: Iterable[str]) -> None:

@@ -5,5 +5,5 @@ from gnncap.workflow.plan import Plan
 from gnncap.workflow.reference import publish
 
 
-def run(owner: object) -> None:
-    publish(Plan(inherited_config(owner)))
+def run(owner: object, target: object) -> None:
+    publish(Plan(inherited_config(owner)), str(target))

@@ -40,14 +40,14 @@ class Ceiling:
 def runs(config: Config) -> Iterator[Row]:
     chosen = config.studies["ceiling"]
     config = config.with_seeds(chosen.seeds)
-    every = config.tasks_named("tasks", config.grid.tasks, bridges=1)
+    every = config.glued_named("tasks", [task.name for task in config.glued], bridges=1)
     by_size = {config.outline(task).halves: task for task in reversed(every)}
     small = [
         task
         for task in every
         if by_size.get(k := config.outline(task).halves) == task and k in SMALL_HALVES
     ]
-    tasks = config.tasks_named("ceiling.tasks", chosen.tasks, bridges=1) if chosen.tasks else small
+    tasks = config.glued_named("ceiling.tasks", chosen.tasks, bridges=1) if chosen.tasks else small
     largest = sorted(tasks, key=lambda task: config.outline(task).halves)[-1:]
     others = [] if chosen.tasks else [task for task in every if task not in tasks]
     parts = {

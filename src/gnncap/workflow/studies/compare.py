@@ -20,12 +20,12 @@ class Compare:
 
 
 def runs(config: Config) -> Iterator[Row]:
-    if len(config.models) == 1 and not config.labelled:
-        return
+    alone = len(config.models) == 1 and not config.labelled  # then the paper's study shows it
+    tasks = [task for task in config.tasks if not (alone and task in config.glued)]
     fixed = config.training.learning_rate
     rates = [fixed] if fixed else config.studies["compare"].learning_rates
     for label, models in config.model_grids().items():
-        for spec in config.specs(config.tasks, models):
+        for spec in config.specs(tasks, models):
             yield from at_rates(spec, label, rates)
 
 
@@ -35,7 +35,7 @@ STUDY = Study(
     table="compare_runs",
     caption="One row for each model, size, rate and seed.",
     settings=Compare,
-    in_all=lambda config: config.labelled,
+    in_all=lambda config: config.labelled or not config.glued,
     products=(
         Table(
             "compare",

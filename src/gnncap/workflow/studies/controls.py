@@ -14,10 +14,10 @@ TEXTBOOK_RATES = (0.001, 0.005, 0.02)  # the report takes the best on validation
 def controls(config: Config) -> Iterator[Row]:
     large = ModelSpec(depth=max(config.grid.depths), width=max(config.grid.widths))
     altered = [large, replace(large, anonymous=True), replace(large, bridge=False)]
-    yield from config.specs(config.tasks, altered)
+    yield from config.specs(config.glued, altered)
 
     small = ModelSpec(depth=4, width=4)
-    tasks = [task for task in config.tasks if config.outline(task).halves in SMALL_HALVES]
+    tasks = [task for task in config.glued if config.outline(task).halves in SMALL_HALVES]
     yield from config.specs(tasks, [small])
     for rate in TEXTBOOK_RATES:
         for spec in config.specs(tasks, [replace(small, name="textbook")], learning_rate=rate):

@@ -20,7 +20,7 @@ class Scale:
 
 def larger_tasks(config: Config) -> list[RunSpec]:
     scale = config.studies["scale"]
-    tasks = config.tasks_named("scale.tasks", scale.tasks, gluing="fixed", bridges=1)
+    tasks = config.glued_named("scale.tasks", scale.tasks, gluing="fixed", bridges=1)
     model = ModelSpec(depth=scale.depth, width=scale.width, head="halves")
     return config.with_seeds(scale.seeds).specs(
         tasks, [model], steps=scale.steps, learning_rate=scale.learning_rate

@@ -41,6 +41,10 @@ class Study:
     table: str  # the name of the table with a row for each run
     caption: str
     products: tuple[Table, ...] = ()
-    claims: str | None = None  # "module:name" of a list of claims in `gnncap.report`
+    # "module:name" of a list of claims in `gnncap.report`. All are about halves, so the claims and
+    # the products of such a study get only the runs and the data sets of glued tasks.
+    claims: str | None = None
     settings: type | None = None  # a dataclass of settings
     in_all: Callable[[Config], bool] = lambda config: True
+    # Then it is planned only for a call that names it, and its table of runs is not published.
+    large: bool = False

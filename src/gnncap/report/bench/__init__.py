@@ -1,0 +1,1 @@
+"""The benchmark in bits, for Python's `bench` and for the workflow."""
