@@ -32,6 +32,20 @@ def test_test_accuracy_breaks_no_tie_between_networks_or_rates():
         assert at_best_rate(rates, ["task"]).learning_rate.tolist() == [0.2]
 
 
+def test_bits_choose_the_rate_where_runs_have_them_and_diverging_scores_none():
+    rows = [
+        ("relay3", 0.1, 0.70, 4.0),
+        ("relay3", 0.2, 0.65, 6.0),
+        ("relay3", 0.3, 0.80, 9.0),
+        ("relay3", 0.3, None, None),
+        ("graph8", 0.1, 0.5, None),
+        ("graph8", 0.3, 0.9, None),
+    ]
+    columns = ["task", "learning_rate", "validation_accuracy", "validation_bits"]
+    table = pd.DataFrame(rows, columns=columns).assign(graphs_seen=1)
+    assert at_best_rate(table, ["task"]).learning_rate.tolist() == [0.2, 0.3]
+
+
 def test_thresholds_lie_at_50_and_99_percent_of_the_test_graphs():
     scores = [(1, 0.498), (2, 0.5), (4, 0.988), (8, 0.99), (16, 1.0)]
     table = grid(scores, validation_accuracy=1.0, train_accuracy=1.0)

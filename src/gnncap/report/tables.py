@@ -61,18 +61,21 @@ def first_model(runs: pd.DataFrame) -> pd.DataFrame:
     return runs[runs.model.isin(runs.model[:1]) & runs.variant.isin(runs.variant[:1])]
 
 
-def best_by_validation(cells: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    ranked = cells.sort_values("validation_accuracy", ascending=False, kind="stable")
+def best_by_validation(
+    cells: pd.DataFrame, keys: list[str], score: str = "validation_accuracy"
+) -> pd.DataFrame:
+    ranked = cells.sort_values(score, ascending=False, kind="stable")
     return ranked.drop_duplicates(keys).sort_index()
 
 
 def at_best_rate(runs: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    """Each group's runs at the rate with the best mean validation accuracy. Diverging scores 0,
-    and of equal rates the one that got there sooner wins."""
-    scored = runs.assign(validation_accuracy=runs.validation_accuracy.astype(float).fillna(0))
+    """Each group's runs at the rate with the best mean validation bits, or where there are none,
+    accuracy. Diverging scores 0, and of equal rates the one that got there sooner wins."""
+    scores = runs.reindex(columns=["validation_bits", "validation_accuracy"]).astype(float)
+    scored = runs.assign(score=scores.validation_bits.fillna(scores.validation_accuracy).fillna(0))
     grouped = scored.groupby([*keys, "learning_rate"], sort=False, dropna=False)
-    rates = grouped[["validation_accuracy", "graphs_seen"]].mean().reset_index()
-    best = best_by_validation(rates.sort_values("graphs_seen", kind="stable"), keys)
+    rates = grouped[["score", "graphs_seen"]].mean().reset_index()
+    best = best_by_validation(rates.sort_values("graphs_seen", kind="stable"), keys, "score")
     return runs.merge(best[[*keys, "learning_rate"]])
 
 

@@ -11,6 +11,7 @@ from gnncap._support.errors import require
 from gnncap.models.attempts import Failure, attempt
 from gnncap.models.traffic import Traffic
 from gnncap.tasks.dataset import MAX_EVALUATED, Dataset
+from gnncap.training.convergence import still_improving
 from gnncap.training.engines.interface import Engine
 from gnncap.training.engines.native.engine import VARIANTS
 from gnncap.training.judges import JUDGES
@@ -72,6 +73,7 @@ def scored_record(
         graphs_seen=history.steps * recipe.batch_size,
         train_seconds=history.train_seconds,
         status=history.status,
+        still_improving=still_improving(history, recipe),
         engine=recipe.engine,
         spec=spec,
         recipe={name: getattr(recipe, name) for name in settings},

@@ -13,7 +13,8 @@ SHARED = {
     "tasks": "cut dataset kinds task universe",
     "theory": "capacities ceilings counts laws",
     "models": "heads initial presets readouts schedule traffic",
-    "training": "_candidates blocks conclusion evaluation experiment judges limits loop recipe",
+    "training": "_candidates blocks conclusion convergence evaluation experiment judges limits "
+    "loop recipe",
     "training/engines": "__init__ interface",
     "workflow/stages": "train",
 }

@@ -71,6 +71,7 @@ class Result:
     floor: float | None = None
     tested_on: str | None = None
     unchecked_reason: str | None = None
+    still_improving: bool | None = None
     # Only runs on relay tasks have these.
     payload: int | None = None
     validation_bits: float | None = None
