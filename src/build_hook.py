@@ -1,4 +1,4 @@
-"""Hatch hook: compile the Cython modules in place, and put the workflow into the wheel."""
+"""Hatch hook: compile the Cython modules in place, and bundle the workflow and the baselines."""
 
 import os
 import platform
@@ -12,6 +12,7 @@ from setuptools import Distribution, Extension
 
 PACKAGE = Path("src/gnncap")
 WORKFLOW = ("Snakefile", "config.yaml", "workflow", "envs")
+BASELINES = "results/reference/tables/bench.csv"
 FLAGS = ["-O3", "-g0", "-fno-math-errno", "-ffp-contract=fast"]
 # The kernels get their register tiles from inlining with constant sizes, and from unrolling.
 KERNEL_FLAGS = [
@@ -71,4 +72,5 @@ class BuildHook(BuildHookInterface):
         if version != "editable":
             build_data.update(pure_python=False, infer_tag=True)
             build_data["artifacts"] += ["*.so", "compiled.sha256"]
-            build_data["force_include"] |= {name: f"gnncap/bundled/{name}" for name in WORKFLOW}
+            bundled = [*WORKFLOW, *[BASELINES] * Path(BASELINES).exists()]
+            build_data["force_include"] |= {name: f"gnncap/bundled/{name}" for name in bundled}

@@ -13,6 +13,7 @@ HOMES = {
     "Run": "training.run",
     "TaskDataset": "tasks.pyg",
     "audit": "analysis.audit",
+    "bench": "api.bench",
     "bottleneck": "analysis.bottleneck",
     "bounds": "tasks.keywords",
     "capacity": "theory.capacities",

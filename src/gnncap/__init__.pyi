@@ -7,6 +7,7 @@ from gnncap import theory as theory
 from gnncap._support.errors import InputError as InputError
 from gnncap.analysis.audit import audit as audit
 from gnncap.analysis.bottleneck import bottleneck as bottleneck
+from gnncap.api.bench import bench as bench
 from gnncap.api.comparison import compare as compare
 from gnncap.api.runs import load_run as load_run
 from gnncap.models.code.given import Model

@@ -4,6 +4,8 @@ import hashlib
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1]
+# Of the workflow and the published baselines: in a wheel their copies, and else the checkout.
+ROOT = PACKAGE / "bundled" if (PACKAGE / "bundled").exists() else PACKAGE.parents[1]
 
 
 class StaleBuildError(ImportError):

@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
@@ -15,6 +16,7 @@ import numpy as np
 from gnncap._support.errors import InputError, require
 
 FORMAT_VERSION = 3
+PICTURES = (".png", ".pdf", ".svg")
 Arrays = dict[str, np.ndarray]
 
 
@@ -41,6 +43,16 @@ def writing(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror or error}") from None
+
+
+def picture_path(path: str | os.PathLike[str]) -> Path:
+    """Refuses a path to which no picture can be written."""
+    path = Path(path).expanduser()
+    require(path.suffix.lower() in PICTURES, f"{path}: a picture must end in {', '.join(PICTURES)}")
+    with writing(path):
+        require(not path.is_dir(), f"{path}: it is a folder")
+        tempfile.TemporaryFile(dir=path.parent).close()
+    return path
 
 
 @contextmanager

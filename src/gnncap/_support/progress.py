@@ -4,6 +4,8 @@ from time import monotonic
 from typing import Any, Self
 
 PATIENCE = 2.0  # seconds
+# For jobs or runs that count by their work.
+BAR = "{percentage:3.0f}% |{bar:24}| {desc}, {elapsed} so far, about {remaining} left"
 
 
 class Progress:

@@ -7,7 +7,7 @@ other runs nor on the process that trains it.
 import multiprocessing
 import sys
 from collections import defaultdict
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from itertools import count
@@ -18,6 +18,7 @@ from tqdm import tqdm
 
 from gnncap._support.errors import answering_for
 from gnncap._support.processes import in_processes, usable_cores
+from gnncap._support.progress import BAR
 from gnncap._support.sources import digest
 from gnncap.models.code.given import Objects
 from gnncap.tasks.dataset import Dataset
@@ -67,18 +68,33 @@ def tag(label: str) -> str:
     return digest(label)[:6]
 
 
-def results(trials: Sequence[Trial], cores: int | None, progress: bool) -> dict[Trial, Row]:
+def results(
+    trials: Sequence[Trial],
+    cores: int | None,
+    progress: bool,
+    work: Callable[[Trial], int] = lambda trial: 1,
+) -> dict[Trial, Row]:
+    """Those with the most `work` go first, so that no core idles at the end."""
     rows = {
         trial: load_result(trial.folder.path / RECORD).as_dict()
         for trial in trials
         if trial.folder and trial.folder.is_finished()
     }
-    missing = [trial for trial in trials if trial not in rows]
-    shown = {"unit": "run", "disable": not (progress and missing), "smoothing": 0}
+    missing = sorted((trial for trial in trials if trial not in rows), key=work, reverse=True)
+    shown = {"bar_format": BAR, "disable": not (progress and missing), "smoothing": 0}
     if not (sys.stderr.isatty() or "ipykernel" in sys.modules):  # a log needs few lines
         shown |= {"mininterval": 30, "maxinterval": 60}
-    with closing(trained(missing, cores or usable_cores())) as finished:
-        return rows | dict(tqdm(finished, total=len(missing), **shown))
+
+    def state() -> str:
+        return f"{len(rows):,} of {len(trials):,} runs"
+
+    bar = tqdm(desc=state(), total=sum(map(work, missing)), miniters=0, **shown)
+    with bar, closing(trained(missing, cores or usable_cores())) as finished:
+        for trial, row in finished:
+            rows[trial] = row
+            bar.set_description_str(state(), refresh=False)
+            bar.update(work(trial))
+    return rows
 
 
 def trained(trials: Sequence[Trial], cores: int) -> Generator[tuple[Trial, Row], None, None]:

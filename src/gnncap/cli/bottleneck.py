@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import gnncap
+from gnncap._support.files import picture_path
 from gnncap._support.words import counted
 from gnncap.cli.output import Output, table
 from gnncap.theory.capacities import Architecture
@@ -50,9 +51,7 @@ def bottleneck(
 ) -> Output:
     architecture = Architecture.of(**sizes)
     if plot is not None:
-        from gnncap.analysis.bottleneck.picture import check_path
-
-        check_path(plot)
+        picture_path(plot)
     result = gnncap.bottleneck(file, architecture, transform, progress=True)
     yield json_format.dumps(result.as_dict()) if json else "\n\n".join(report(result))
     if plot is not None:

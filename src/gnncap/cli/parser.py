@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from gnncap._support.settings import Setting, settings_of
-from gnncap.cli import bottleneck, commands, quick
+from gnncap.cli import bench, bottleneck, commands, quick
 from gnncap.cli.arguments import FILE, JSON, Commands, own, required
 from gnncap.spec import KEYWORDS, SECTIONS
 from gnncap.tasks.dataset import MAX_SEED
@@ -32,6 +32,23 @@ COMMANDS: Commands = {
         [
             *KEYWORDS.values(),
             own("out", str, "Store the run in this folder, and resume from its checkpoint.", None),
+            JSON,
+        ],
+    ),
+    "bench": (
+        bench.bench,
+        "Measure the bits that your model delivers, beside the published baselines.",
+        [
+            own("model", str, "As module:factory. Without it, print just the baselines.", None),
+            replace(KEYWORDS["transform"], help="A PyG transform, as module:callable."),
+            KEYWORDS["options"],
+            own("plot", str, "Draw bits against distance in this PNG, PDF or SVG file.", None),
+            own("out", str, "Keep the runs in this folder, and resume from it.", bench.FOLDER),
+            KEYWORDS["device"],
+            own("cores", int, "Runs at a time. Default: all cores.", None, ge=1),
+            own("cases", tuple[str, ...], "For a trial that is not citable: only these.", None),
+            own("seeds", tuple[int, ...], "For a trial: these seeds.", None, ge=0, le=MAX_SEED),
+            replace(KEYWORDS["steps"], help="For a trial: so many optimiser steps."),
             JSON,
         ],
     ),

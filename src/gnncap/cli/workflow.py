@@ -5,11 +5,9 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
-from gnncap._support.compiled import PACKAGE
+from gnncap._support.compiled import ROOT
 from gnncap._support.errors import require
 from gnncap._support.typed_text import read_config_file
-
-ROOT = PACKAGE / "bundled" if (PACKAGE / "bundled").exists() else PACKAGE.parents[1]
 
 
 def run_workflow(arguments: list[str]) -> NoReturn:

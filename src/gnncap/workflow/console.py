@@ -16,10 +16,10 @@ from typing import Any
 from snakemake_interface_logger_plugins.common import LogEvent
 from tqdm import tqdm
 
+from gnncap._support.progress import BAR
 from gnncap.workflow.plan import SUMMARY, Plan, table
 from gnncap.workflow.resources import JOB_SECONDS, likely_seconds
 
-BAR = "{percentage:3.0f}% |{bar:24}| {desc}, {elapsed} so far, about {remaining} left"
 WIDTH = 100
 LINE_SECONDS = 30  # between two lines, where the output is no terminal
 ROUTINE = {LogEvent.JOB_INFO, LogEvent.JOB_STARTED, LogEvent.GROUP_INFO, LogEvent.PROGRESS}

@@ -1,6 +1,5 @@
 """Graphs with their cuts marked: a row for each graph, before and after a transform."""
 
-import tempfile
 from os import PathLike
 from pathlib import Path
 
@@ -10,31 +9,19 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from gnncap._support.errors import require
-from gnncap._support.files import atomic, writing
+from gnncap._support.files import atomic, picture_path
 from gnncap._support.words import counted
 from gnncap.analysis.bottleneck.inputs import Graph
 from gnncap.analysis.bottleneck.layout import layout, parted
 from gnncap.analysis.bottleneck.results import Measures
 from gnncap.theory.flows import Mask, leaving
 
-FORMATS = (".png", ".pdf", ".svg")
 SIDE, REST, CUT, EDGE = "#0173b2", "#eeb254", "#c4122f", "0.6"  # also distinct in grey
 MOST_EDGES, MOST_HUB_EDGES = 30_000, 300  # of one kind; more would only darken the picture
 
 
-def check_path(path: str | PathLike[str]) -> Path:
-    """Refuses a path to which no picture can be written."""
-    path = Path(path)
-    require(path.suffix.lower() in FORMATS, f"{path}: a picture must end in {', '.join(FORMATS)}")
-    with writing(path):
-        require(not path.is_dir(), f"{path}: it is a folder")
-        tempfile.TemporaryFile(dir=path.parent).close()
-    return path
-
-
 def draw(path: str | PathLike[str], rows: list[tuple[list[Graph], Measures]]) -> None:
-    path, columns = check_path(path), len(rows[0][0])
+    path, columns = picture_path(path), len(rows[0][0])
     figure = Figure(
         figsize=(7.5 if columns == 1 else 12, 0.5 + 4.2 * len(rows)), layout="constrained"
     )

@@ -2,18 +2,27 @@
 
 from collections.abc import Collection
 from itertools import cycle
+from pathlib import Path
 
+import matplotlib as mpl
 import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 
+from gnncap._support.files import atomic
 from gnncap.report.bench.tables import EDGES, budget, routes_of, standard
-from gnncap.report.style import notice, wrapped
+from gnncap.report.style import notice, use_style, wrapped
 
 MARKERS = "osD^vP<X>h"
 ALONG = {True: "Along the graph's edges only", False: "Other routes too"}
+
+
+def save(runs: pd.DataFrame, own: Collection[str], path: Path) -> None:
+    with mpl.rc_context(), atomic(path) as file:
+        use_style()
+        figure(runs, own).savefig(file, format=path.suffix[1:].lower(), dpi=170)
 
 
 def figure(runs: pd.DataFrame, own: Collection[str] = ()) -> Figure:

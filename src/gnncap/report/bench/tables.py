@@ -10,14 +10,14 @@ UNKNOWN = "not checked"
 COLUMNS = [
     *("suite", "model", "case", "group", "task", "distance", "depth", "width", "payload"),
     *("steps", "batch_size", "learning_rate", "seed", "certified_bits", "unrolled_capacity"),
-    *("routes", "parameters", "status"),
+    *("routes", "parameters", "status", "still_improving"),
 ]
 
 
 def chosen_runs(runs: pd.DataFrame) -> pd.DataFrame:
     """One row for each run at its model's best rate for that case. Diverging delivers no bits."""
-    bits = {it: runs[it].astype(float).fillna(0) for it in ("certified_bits", "validation_bits")}
-    chosen = at_best_rate(runs.assign(model=runs.label, **bits), ["model", "case", "steps"])
+    runs = runs.assign(model=runs.label, certified_bits=runs.certified_bits.astype(float).fillna(0))
+    chosen = at_best_rate(runs, ["model", "case", "steps"])
     return chosen[COLUMNS].astype({"suite": "Int64"}).round({"certified_bits": 3})
 
 
@@ -80,6 +80,6 @@ def budget(runs: pd.DataFrame) -> str:
     """What belongs beside every figure."""
     runs = standard(runs)
     suite = f"suite {int(runs.suite.iloc[0])}" if runs.suite.notna().all() else "trial, not citable"
-    seeds = counted(runs.seed.nunique(), "seed")
+    seeds = counted(runs.groupby("model").seed.nunique().min(), "seed")
     training = f"{runs.steps.min():,} steps × batch {runs.batch_size.min()}"
     return f"gnncap bench, {suite}: {training}, {seeds}"
