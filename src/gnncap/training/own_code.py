@@ -20,7 +20,7 @@ SHARED = {
 OF_ENGINE = {
     "native": {"training/engines/native": "**/*"},
     "torch": {
-        ".": "examples",
+        ".": "baselines examples",
         "tasks": "pyg relay relay_graphs",
         "theory": "certificate flows unrolled",
         "models": "* relay/* transforms/* code/given code/transform",

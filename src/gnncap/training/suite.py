@@ -9,7 +9,7 @@ from typing import Any
 NUMBER = 1
 SEEDS = (0, 1, 2)
 RATES = (0.003, 0.015)  # every model tries each, and its validation bits choose
-STEPS = 500
+STEPS = 400
 
 
 @dataclass(frozen=True)
@@ -24,18 +24,18 @@ class Case:
 
 
 CASES = (
-    Case("distance2", "distance", "relay2", 2, depth=3, width=16, payload=64),
-    Case("distance3", "distance", "relay3", 3, depth=4, width=16, payload=64),
-    Case("distance5", "distance", "relay5", 5, depth=6, width=16, payload=64),
-    Case("distance8", "distance", "relay8", 8, depth=9, width=16, payload=64),
-    Case("distance32", "distance", "relay32", 32, depth=33, width=16, payload=64),
-    Case("lanes4", "cut", "relay2-lanes4", 2, depth=3, width=16, payload=64),
-    Case("width8", "width", "relay2", 2, depth=3, width=8, payload=64),
-    Case("width32", "width", "relay2", 2, depth=3, width=32, payload=64),
-    Case("depth8", "depth", "relay2", 2, depth=8, width=16, payload=64),
-    Case("tree", "shape", "relay4-tree", 4, depth=5, width=16, payload=64),
-    Case("ring", "shape", "relay5-ring", 5, depth=6, width=16, payload=64),
-    Case("barbell", "shape", "relay3-barbell", 3, depth=4, width=16, payload=64),
+    Case("distance2", "distance", "relay2", 2, depth=3, width=16, payload=128),
+    Case("distance3", "distance", "relay3", 3, depth=4, width=16, payload=128),
+    Case("distance5", "distance", "relay5", 5, depth=6, width=16, payload=128),
+    Case("distance8", "distance", "relay8", 8, depth=9, width=16, payload=128),
+    Case("distance32", "distance", "relay32", 32, depth=33, width=16, payload=128),
+    Case("lanes4", "cut", "relay2-lanes4", 2, depth=3, width=16, payload=128),
+    Case("width8", "width", "relay2", 2, depth=3, width=8, payload=128),
+    Case("width32", "width", "relay2", 2, depth=3, width=32, payload=128),
+    Case("depth8", "depth", "relay2", 2, depth=8, width=16, payload=128),
+    Case("tree", "shape", "relay4-tree", 4, depth=5, width=16, payload=128),
+    Case("ring", "shape", "relay5-ring", 5, depth=6, width=16, payload=128),
+    Case("barbell", "shape", "relay3-barbell", 3, depth=4, width=16, payload=128),
 )
 LONGER = ("distance2", "distance3")  # the baselines also run these at four times the steps
 
