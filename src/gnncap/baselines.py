@@ -126,7 +126,9 @@ class Linear(Baseline):
         states = self.embedding(batch.x[:, : self.embedding.in_features])
         sources, targets = batch.edge_index
         for layer in self.layers:
-            sums = states.new_zeros(states.shape).index_add_(0, targets, states.index_select(0, sources))
+            sums = states.new_zeros(states.shape).index_add_(
+                0, targets, states.index_select(0, sources)
+            )
             states = normalize(layer(sums)) * states.shape[1] ** 0.5
         return self.head(states)
 

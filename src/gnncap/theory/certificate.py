@@ -57,21 +57,27 @@ class Calibration(NamedTuple):
         """Logistic regression by Newton's method, with Platt's softened targets."""
         values, spread = finite(logits), finite(logits).std(axis=0)
         centre, spread = values.mean(axis=0), np.where(spread > 0, spread, 1)
-        inputs = np.stack([(values - centre) / spread, np.ones_like(values)], axis=2)
+        x = (values - centre) / spread
         truth, line = (bits * float(len(bits)) + 1) / (len(bits) + 2), np.zeros((len(centre), 2))
-        length = np.ones((len(centre), 1))
 
         def loss(line: Values) -> Values:
-            return surprise((inputs * line).sum(axis=2), truth).sum(axis=0)[:, None]
+            return surprise(x * line[:, 0] + line[:, 1], truth).sum(axis=0)[:, None]
 
+        def sums(weights: Values, powers: int) -> Values:
+            return np.stack([(weights * x**it).sum(axis=0) for it in reversed(range(powers))], 1)
+
+        length, least = np.ones((len(centre), 1)), loss(line)
         for _ in range(20):
-            chance = (1 + np.tanh((inputs * line).sum(axis=2) / 2)) / 2
-            slope = np.einsum("nb,nbi->bi", chance - truth, inputs)
-            weighted = inputs * (chance * (1 - chance))[..., None]
-            curve = weighted.transpose(1, 2, 0) @ inputs.transpose(1, 0, 2) + 1e-9 * np.eye(2)
-            tried = line - length * np.linalg.solve(curve, slope[..., None])[..., 0]
-            better = loss(tried) <= loss(line)
+            chance = (1 + np.tanh((x * line[:, 0] + line[:, 1]) / 2)) / 2
+            slope = sums(chance - truth, 2)
+            curve = sums(chance * (1 - chance), 3)[:, [[0, 1], [1, 2]]] + 1e-9 * np.eye(2)
+            step = np.linalg.solve(curve, slope[..., None])[..., 0]
+            if abs(step).max() < 1e-5:
+                break
+            tried = line - length * step
+            better = (now := loss(tried)) <= least
             line, length = np.where(better, tried, line), np.where(better, 1, length / 4)
+            least = np.where(better, now, least)
         return cls(centre, spread, line)
 
     def __call__(self, logits: np.ndarray) -> Values:

@@ -15,6 +15,7 @@ from gnncap._support.files import atomic
 from gnncap.report.bench.tables import EDGES, budget, routes_of, standard
 from gnncap.report.style import notice, use_style, wrapped
 
+COLOURS = [sns.color_palette("colorblind")[it] for it in (0, 1, 2, 3, 4, 5, 9, 7)]
 MARKERS = "osD^vP<X>h"
 ALONG = {True: "Along the graph's edges only", False: "Other routes too"}
 
@@ -34,7 +35,7 @@ def figure(runs: pd.DataFrame, own: Collection[str] = ()) -> Figure:
     drawn = Figure(figsize=(7.6, 4.2), layout="constrained")
     axes = drawn.subplots()
     legend: dict[bool, list[Line2D]] = {True: [], False: []}
-    looks = zip(cycle(sns.color_palette("colorblind")), cycle(MARKERS))
+    looks = zip(cycle(COLOURS), cycle(MARKERS))
     heavy = zip(cycle(["black", "crimson", "navy", "darkgreen"]), cycle("*" + MARKERS))
     for label, rows in shown.groupby("model", sort=False):
         bits = rows.groupby("distance").certified_bits.agg(["mean", "min", "max"])
@@ -52,7 +53,10 @@ def figure(runs: pd.DataFrame, own: Collection[str] = ()) -> Figure:
     axes.set_xscale("log")
     axes.set_xticks(distances, map(str, distances))
     axes.xaxis.set_minor_locator(NullLocator())
-    axes.set_ylim(0, max(1, 1.04 * shown.certified_bits.max()))
+    ticks = [0, *(2**power for power in range(int(payload).bit_length()))]
+    axes.set_yscale("symlog", base=2, linthresh=1, linscale=0.5)
+    axes.set_yticks(ticks, map(str, ticks))
+    axes.set_ylim(0, 1.1 * payload)
     axes.set(
         xlabel="Edges from a sender to its receiver", ylabel=f"Certified bits, of {payload} sent"
     )
