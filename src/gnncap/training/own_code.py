@@ -13,14 +13,15 @@ SHARED = {
     "tasks": "cut dataset kinds task universe",
     "theory": "capacities ceilings counts laws",
     "models": "heads initial presets readouts schedule traffic",
-    "training": "_candidates blocks conclusion evaluation experiment judges limits loop recipe",
+    "training": "_candidates blocks conclusion convergence evaluation experiment judges limits "
+    "loop recipe",
     "training/engines": "__init__ interface",
     "workflow/stages": "train",
 }
 OF_ENGINE = {
     "native": {"training/engines/native": "**/*"},
     "torch": {
-        ".": "examples",
+        ".": "baselines examples",
         "tasks": "pyg relay relay_graphs",
         "theory": "certificate flows unrolled",
         "models": "* relay/* transforms/* code/given code/transform",
