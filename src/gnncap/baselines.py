@@ -6,7 +6,7 @@ the stock form of `gnncap.examples`: batch norm, ReLU and the default first weig
 
 import torch_geometric.nn as pyg
 from torch import Tensor, nn
-from torch.nn.functional import elu, normalize
+from torch.nn.functional import elu
 from torch_geometric.data import Batch
 from torch_geometric.nn.conv.gcn_conv import gcn_norm
 
@@ -126,8 +126,9 @@ class Linear(Baseline):
         states = self.embedding(batch.x[:, : self.embedding.in_features])
         sources, targets = batch.edge_index
         for layer in self.layers:
-            sums = states.new_zeros(states.shape).index_add_(0, targets, states.index_select(0, sources))
-            states = normalize(layer(sums)) * states.shape[1] ** 0.5
+            states = layer(states.index_add(0, targets, states.index_select(0, sources)))
+            squares = states.square().mean(dim=1, keepdim=True)
+            states = states * squares.masked_fill(squares == 0, 1).rsqrt()
         return self.head(states)
 
 

@@ -35,5 +35,7 @@ def preset_of(model: ModelSpec) -> Preset:
         model.name in PRESETS or not model.built_in,
         f"model must be {', '.join(PRESETS)} or module:factory, got {model.name!r}",
     )
+    if model.head == "bits" and not model.built_in:  # there frozen statistics lose some bits
+        return replace(USERS, frozen_share=0)
     preset = PRESETS.get(model.name, USERS)
     return UNDER_BITS[preset] if model.under_bits else preset
