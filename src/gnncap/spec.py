@@ -46,6 +46,12 @@ class ModelSpec:
     )
     depth: int = setting(8, "Layers of message passing.", ge=1, le=MAX_DEPTH)
     width: int = setting(16, "Channels of a node's state; 32 under bits.", ge=1, le=MAX_WIDTH)
+    parameters: int | None = setting(
+        None,
+        "In place of width: take the largest width at which the whole network, head included, has "
+        "at most this many parameters.",
+        ge=1,
+    )
     readout: ReadoutName = setting(
         "sum",
         "Who gives the answer: the sum of all nodes' states; each node, scored by the mean over "
@@ -60,7 +66,8 @@ class ModelSpec:
     head: Literal["pairs", "halves", "bits"] = setting(
         "pairs",
         "What the last linear map scores: each class, or each of the two halves. Where nodes "
-        "answer through that map, the default is halves. On a relay task it scores the bits.",
+        "answer through that map, the default is halves. With halves, a model of your own gives "
+        "node states to that map. On a relay task it scores the bits.",
     )
     anonymous: bool = setting(False, "Give all nodes the same id.")
     bridge: bool = setting(True, "Keep the bridges between the halves.")
@@ -107,6 +114,8 @@ class ModelSpec:
     @classmethod
     def of(cls, **given: Any) -> "ModelSpec":
         """With the defaults that depend on other settings."""
+        for key in ("width", "layer_widths") if given.get("parameters") else ():
+            require(given.get(key) is None, f"parameters chooses the width, so leave out {key}")
         model = cls(**{key: value for key, value in given.items() if key != "head"})
         if model.under_bits:
             readout = "node" if model.bridge_bits is None else "consensus"
@@ -151,10 +160,6 @@ class ModelSpec:
             "readout_layers=all applies only to a built-in model without bits",
         )
         require(
-            self.head != "halves" or self.has_head,
-            "the halves head needs a built-in model or bits; your model has its own head",
-        )
-        require(
             self.head != "halves" or self.readout != "sum" or not self.anonymous,
             "after a sum, the halves head needs the ids, to tell which half is which",
         )
@@ -180,7 +185,7 @@ class ModelSpec:
     @property
     def has_head(self) -> bool:
         """Whether our head scores the states. Else a user's model gives the scores itself."""
-        return self.built_in or self.under_bits
+        return self.built_in or self.under_bits or self.head == "halves"
 
     @property
     def layers_read(self) -> int:
@@ -296,6 +301,9 @@ class RunSpec:
         declared = ((part, each) for part in parts for each in settings_of(part.__class__).values())
         every = {each.keyword: getattr(part, each.name) for part, each in declared}
         return {keyword: every[keyword] for keyword in keywords}
+
+    def with_model(self, **changes: Any) -> "RunSpec":
+        return replace(self, model=replace(self.model, **changes))
 
     def with_training(self, **changes: Any) -> "RunSpec":
         return replace(self, training=replace(self.training, **changes))

@@ -18,7 +18,7 @@ from gnncap.models.code.given import Model
 from gnncap.models.code.packed import UserCode
 from gnncap.report.comparison.table import comparison_table
 from gnncap.spec import KEYWORDS
-from gnncap.tasks.keywords import GivenTask, Location
+from gnncap.tasks.keywords import GivenTask, Location, task_of
 from gnncap.tasks.kinds import AnyUniverse
 from gnncap.tasks.relay import Relay
 from gnncap.tasks.task import Task
@@ -29,6 +29,8 @@ from gnncap.training.recipe import Recipe
 
 Entry = Model | Mapping[str, Any]
 MAX_RUNS = 100_000
+SIZING = {"width", "parameters"}
+ALWAYS_SHOWN = ("payload", "parameters")  # axes for which the rows have a column anyway
 
 
 @typed
@@ -48,8 +50,9 @@ def compare(
     A model is what `train` takes, or a mapping of `train`'s keywords, such as
     `{"model": MyGNN, "transform": VirtualNode()}`. `settings` are for all models, and a list of
     values is an axis of the grid. Every model is trained at each `learning_rate`, and its row
-    shows the one with the best mean validation accuracy. With `out`, runs are kept in that folder,
-    and a later call trains only what is missing or has changed. By default all `cores` are used.
+    shows the one with the best mean validation accuracy, or on a relay task bits. For equal
+    budgets, give `parameters` in place of `width`. With `out`, runs are kept in that folder, and a
+    later call trains only what is missing or has changed. By default all `cores` are used.
 
     >>> table = compare("graph6", {"ours": "gin"}, depth=2, width=[1, 2], progress=False)
     >>> table[["model", "width", "seeds"]].values.tolist()
@@ -65,10 +68,14 @@ def compare(
     names = [tasks] if isinstance(tasks, str | PathLike | Relay) else list(tasks)
     require(names, "tasks is empty")
     shared = settings | {"learning_rate": learning_rate}
+    has_relay = any(task_of(task).kind == "relay" for task in names)
     for task, (label, entry) in product(names, models.items()):
         with answering_for(f"model {check('a label', label, str)}"):
             own = dict(entry) if isinstance(entry, Mapping) else {"model": entry}
-            planning.add(task, label, shared | own, seeds)
+            given = overridden(shared, own)
+            if has_relay and task_of(task).kind != "relay":
+                given.pop("payload", None)
+            planning.add(task, label, given, seeds)
     trials = list(planning.trials.values())
     if root is not None:
         assign_folders(trials, root)
@@ -78,6 +85,12 @@ def compare(
         for trial, columns in planning.rows
     ]
     return comparison_table(pd.DataFrame(rows), planning.axes)
+
+
+def overridden(shared: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    """A model's own width or budget takes the place of either."""
+    replaced = SIZING if SIZING & own.keys() else set()
+    return {key: value for key, value in shared.items() if key not in replaced} | own
 
 
 def listed(name: str, values: Any, keyword: str) -> tuple[Any, ...]:
@@ -118,7 +131,7 @@ class Planning:
         settings.setdefault("model", settings.pop("name", KEYWORDS["model"].default))
         rates = listed("learning_rate", settings.pop("learning_rate"), "learning_rate")
         axes = {key: value for key, value in settings.items() if is_axis(key, value)}
-        self.axes += [key for key in axes if key not in self.axes]
+        self.axes += [key for key in axes if key not in (*self.axes, *ALWAYS_SHOWN)]
         runs = len(self.rows) + len(seeds) * len(rates) * np.prod([*map(len, axes.values())])
         require(runs <= MAX_RUNS, f"that makes {runs:,.0f} runs or more; the limit is {MAX_RUNS:,}")
         given = (settings["model"], settings.get("transform"))

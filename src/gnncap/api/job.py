@@ -1,6 +1,6 @@
 """One run as Python's callers ask for it: a spec, and the objects that its names stand for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,8 +9,11 @@ from gnncap._support.settings import check
 from gnncap.models.code.given import GivenModel, GivenTransform, Model, Objects
 from gnncap.spec import RunSpec
 from gnncap.tasks.keywords import GivenTask, Location, task_keywords
+from gnncap.tasks.kinds import AnyUniverse
 from gnncap.tasks.relay import Relay
 from gnncap.training.devices import on_this_machine
+from gnncap.training.experiment import universe_of
+from gnncap.training.sizing import fitting_width
 
 
 @dataclass(frozen=True)
@@ -18,7 +21,7 @@ class Job:
     spec: RunSpec
     model: GivenModel
     transform: GivenTransform
-    universe: Relay | None  # unless the task's name leads to it
+    universe: AnyUniverse  # None leaves it to the task's name
 
     @classmethod
     def of(
@@ -26,8 +29,12 @@ class Job:
     ) -> Self:
         given, changing = GivenModel.of(model), GivenTransform.of(transform)
         names = {"model": given.name, "transform": changing.name}
-        spec = on_this_machine(RunSpec.of(**names, **task_keywords(task, settings)))
+        spec = RunSpec.of(**names, **task_keywords(task, settings))
         if given.is_built:
+            require(
+                not spec.model.parameters,
+                "parameters chooses a width, so it needs a factory and not a module",
+            )
             require(
                 not spec.model.under_bits,
                 "bits need several encoders, so a factory and not a module",
@@ -36,7 +43,11 @@ class Job:
                 {"depth", "width"} <= set(settings),
                 "give the module's depth and width, from which its nominal capacity follows",
             )
-        return cls(spec, given, changing, task if isinstance(task, Relay) else None)
+        job = cls(spec, given, changing, task if isinstance(task, Relay) else None)
+        if spec.model.parameters:
+            job = replace(job, universe=job.universe or universe_of(spec))
+            spec = spec.with_model(width=fitting_width(spec, job.universe, job.objects))
+        return replace(job, spec=on_this_machine(spec))
 
     @property
     def objects(self) -> Objects:

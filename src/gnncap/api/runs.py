@@ -93,10 +93,15 @@ def train(
 @showing_settings
 def evaluate(task: GivenTask, module: Any, **settings: Any) -> Run:
     """Evaluate a torch module that you trained yourself, and leave it unchanged."""
+    from gnncap.models.network import carried_heads
     from gnncap.models.user import clone
 
     require(GivenModel("", module).is_built, "evaluate takes a trained torch module")
     job = Job.of(task, clone(module), **settings)
+    require(
+        job.spec.model.head != "halves" or carried_heads(module),
+        "the halves head must be trained too, so evaluate the `module` of a run that had it",
+    )
     recipe, data = prepare(job.spec, job.universe)
     with naming(job.spec.title):
         engine = make_engine(recipe, data.universe, job.objects)

@@ -6,6 +6,7 @@ from typing import Any
 
 from torch import Tensor, nn, strided
 
+from gnncap._support.errors import require
 from gnncap.models.batch import DenseBatch
 from gnncap.models.body import Body
 from gnncap.models.channel import Channelled
@@ -21,6 +22,8 @@ from gnncap.models.user import Factory, UserModule, clone
 from gnncap.spec import ModelSpec, RunSpec
 from gnncap.tasks.universe import Outline
 
+CARRIED_HEADS = "halves_head"
+
 
 class Network(nn.Module):
     """Each head scores the summed node states or, for a node readout, every node's state.
@@ -34,6 +37,18 @@ class Network(nn.Module):
         self.body, self.pool = body, model.has_head and not READOUTS[model.readout].per_node
         count = head.softmaxes if model.has_head else 0
         self.heads = nn.ModuleList(nn.Linear(width, head.outputs(task)) for _ in range(count))
+        if count and (trained := carried_heads(getattr(body, "module", None))):
+            shapes = [[tuple(it.weight.shape) for it in heads] for heads in (trained, self.heads)]
+            require(shapes[0] == shapes[1], "the module's halves head is for another task or width")
+            self.heads = trained
+
+    def as_module(self) -> nn.Module:
+        """What a run hands out: the user's module where there is just one, or else all of this."""
+        if not isinstance(self.body, UserModule):
+            return self
+        if self.heads:  # not as a submodule, which would change its state_dict, or a Sequential
+            vars(self.body.module)[CARRIED_HEADS] = self.heads
+        return self.body.module
 
     def features(self, graphs: DenseBatch) -> Tensor:
         states = self.body(graphs)
@@ -45,6 +60,11 @@ class Network(nn.Module):
         """Each softmax's scores: [graphs, outputs], or [graphs, nodes, outputs]."""
         features = self.features(graphs)
         return [head(features) for head in self.heads] or [features]
+
+
+def carried_heads(module: nn.Module | None) -> Any:
+    """The trained heads that a user's module has from `as_module`, if any."""
+    return getattr(module, CARRIED_HEADS, None)
 
 
 def build(
@@ -68,7 +88,8 @@ def build(
         body = MPNN(inputs.channels, sizes, preset, model.adaptive_depth, model.layers_read, edges)
     else:
         make, per_node = users(model, factory, inputs), READOUTS[model.readout].per_node
-        body = make(per_node, in_channels=inputs.channels, out_channels=task.classes)
+        outputs = model.width if model.has_head else task.classes
+        body = make(per_node or model.has_head, in_channels=inputs.channels, out_channels=outputs)
     network = Network(body, model, task)
     if preset.aimed_start and not model.under_bits:
         views = {name: value.numpy() for name, value in network.state_dict().items()}

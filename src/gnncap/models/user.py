@@ -49,7 +49,8 @@ class UserModule(Body):
             found == expected,
             f"{self.name} must return one row a {'node' if self.per_node else 'graph'} here: "
             f"expected shape {expected} for {count} graphs with {nodes} nodes in all, got {found}. "
-            "A sum readout takes one row a graph; node readouts and bits take one row a node",
+            "A sum readout takes one row a graph; node readouts, bits and the halves head take "
+            "one row a node",
         )
         if hasattr(shown, "transform") and not output.isfinite().all():
             self.require_masked(shown)

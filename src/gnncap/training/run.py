@@ -62,7 +62,7 @@ class Run(Record):
     def module(self) -> Any:
         """A torch module of its own with the trained weights: your model, or the built-in one."""
         engine: Any = self.restored("torch")
-        return getattr(engine.network.body, "module", engine.network).eval()
+        return engine.network.as_module().eval()
 
     def restored(self, engine_name: Any) -> Engine:
         """An engine with the weights, on the CPU. It shares nothing with a module of the user's."""

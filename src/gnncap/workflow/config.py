@@ -11,7 +11,7 @@ from gnncap._support.errors import InputError, blaming, require
 from gnncap._support.settings import Setting, check, setting, settings_of
 from gnncap._support.typed_text import option_value
 from gnncap.models.presets import preset_of
-from gnncap.spec import KEYWORDS, ModelSpec, RunSpec, TrainingSpec
+from gnncap.spec import KEYWORDS, ModelSpec, RunSpec, TrainingSpec, settings_key
 from gnncap.tasks.dataset import Sampling
 from gnncap.tasks.kinds import outline_for
 from gnncap.tasks.task import Task
@@ -65,6 +65,8 @@ class Config:
     training: TrainingSpec
     studies: dict[str, Any]  # the settings of each study that has some
     outlines: dict[Task, Outline] = field(default_factory=dict)
+    # For models that give `parameters`, by the `settings_key` of the task and the model.
+    found_widths: dict[str, int] = field(default_factory=dict)
 
     @cached_property
     def tasks(self) -> list[Task]:
@@ -80,8 +82,11 @@ class Config:
         for index, entry in enumerate(self.models):
             with blaming(f"config key models.{index}"):
                 settings = {key: value for key, value in entry.items() if key != "label"}
-                sizes = product(self.grid.depths, self.grid.widths)
-                models = [ModelSpec.of(**settings, depth=d, width=w) for d, w in sizes]
+                widths = (
+                    [{}] if entry.get("parameters") else [{"width": w} for w in self.grid.widths]
+                )
+                sizes = product(self.grid.depths, widths)
+                models = [ModelSpec.of(**settings, depth=d, **w) for d, w in sizes]
                 preset_of(models[0])
                 label = entry.get("label", f"{models[0].name} {models[0].variant}").strip()
                 require(label, "its label is empty")
@@ -117,9 +122,14 @@ class Config:
         if settings.engine == "native" or settings.device == "cuda":
             settings = replace(settings, engine=None)
         return [
-            faster_device(RunSpec(task, model, settings, self.sampling, seed))
+            faster_device(RunSpec(task, self.sized(task, model), settings, self.sampling, seed))
             for task, model, seed in product(tasks, models, self.grid.seeds)
         ]
+
+    def sized(self, task: Task, model: ModelSpec) -> ModelSpec:
+        if not model.parameters:
+            return model
+        return replace(model, width=self.found_widths[settings_key(task, model)])
 
 
 def parse_config(raw: Mapping[str, Any], study_settings: Mapping[str, type]) -> Config:

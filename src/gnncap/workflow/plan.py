@@ -13,8 +13,10 @@ from gnncap.training.recipe import Recipe
 from gnncap.workflow.config import parse_config
 from gnncap.workflow.studies import STUDIES
 from gnncap.workflow.studies.study import DATA_SETS, Study, Table
+from gnncap.workflow.widths import found_widths
 
 SUMMARY = ["summary.md", "tables/claims.csv"]
+FOUND_WIDTHS = "found_widths"  # in the config that jobs inherit, so that they need not search
 
 
 class Plan:
@@ -22,10 +24,15 @@ class Plan:
 
     def __init__(self, raw_config: Mapping[str, Any]) -> None:
         sections = {name: study.settings for name, study in STUDIES.items() if study.settings}
-        self.config = config = parse_config(raw_config, sections)
-        # For jobs that make the plan again. The models' options are typed by now.
-        self.config_text = json.dumps({**raw_config, "models": config.models}, default=str)
+        raw = dict(raw_config)
+        inherited = raw.pop(FOUND_WIDTHS, None)
+        self.config = config = parse_config(raw, sections)
         self.root = Path(config.grid.results_dir).expanduser()
+        if any(entry.get("parameters") for entry in config.models):
+            raw[FOUND_WIDTHS] = inherited or found_widths(config, self.root / "stamps/runs")
+            config.found_widths.update(raw[FOUND_WIDTHS])
+        # For jobs that make the plan again. The models' options are typed by now.
+        self.config_text = json.dumps({**raw, "models": config.models}, default=str)
         self.recipes: dict[str, Recipe] = {}  # by the run's name
         self.rows: dict[str, dict[str, dict[str, Any]]] = {name: {} for name in STUDIES}
         for study in STUDIES.values():

@@ -41,15 +41,15 @@ STUDY = Study(
             "compare",
             "comparison.table:comparison_table",
             ("compare_runs",),
-            "Each model and size at the rate with the best mean validation accuracy: the mean and "
-            "the standard deviation over seeds.",
+            "Each model and size at the rate with the best mean validation accuracy, or on a "
+            "relay task bits: the mean and the standard deviation over seeds.",
         ),
         Figure(
             "compare",
             "comparison.figure:figure",
             ("compare",),
-            "Test accuracy of each model at its best rate: the mean and the standard deviation "
-            "over seeds.",
+            "Test accuracy of each model at its best rate, or on a relay task its certified bits: "
+            "the mean and the standard deviation over seeds.",
         ),
     ),
 )

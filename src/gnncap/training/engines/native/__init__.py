@@ -9,7 +9,7 @@ from gnncap.spec import RunSpec
 # A run with any other setting goes to torch, so a new setting is never silently ignored.
 SETTINGS = {
     "task": "name gluing edge_probability bridges",
-    "model": "name depth width readout_layers head anonymous bridge",
+    "model": "name depth width parameters readout_layers head anonymous bridge",
     "training": "steps batch_size learning_rate full_softmax early_stop engine",
     "sampling": "seed graphs_per_class min_graphs",
 }
