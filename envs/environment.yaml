@@ -17,5 +17,5 @@ dependencies:
       - pyyaml==6.0.5
       - scipy==1.18.1
       - seaborn==0.13.2
-      - torch==2.16.0
+      - torch==2.15.0
       - torch-geometric==2.8.1

@@ -38,6 +38,7 @@ def train(
     min_graphs: int = 10000,
     depth: int = 8,
     width: int = 16,
+    parameters: int | None = None,
     readout: Literal["sum", "node", "majority", "consensus"] = "sum",
     readout_layers: Literal["last", "all"] = "last",
     head: Literal["pairs", "halves", "bits"] = "pairs",
@@ -84,14 +85,16 @@ def train(
             it is validated on a fifth of this number, and tested on two fifths.
         depth: Layers of message passing.
         width: Channels of a node's state; 32 under bits.
+        parameters: In place of width: take the largest width at which the whole network, head
+            included, has at most this many parameters.
         readout: Who gives the answer: the sum of all nodes' states; each node, scored by the
             mean over nodes; a strict majority of nodes; or all of them. Under bits the default
             is node, but with bridge_bits it is consensus.
         readout_layers: Whose states a built-in model's head sees: the last layer's, or those of
             all layers, concatenated.
         head: What the last linear map scores: each class, or each of the two halves. Where
-            nodes answer through that map, the default is halves. On a relay task it scores the
-            bits.
+            nodes answer through that map, the default is halves. With halves, a model of your
+            own gives node states to that map. On a relay task it scores the bits.
         anonymous: Give all nodes the same id.
         bridge: Keep the bridges between the halves.
         bridge_bits: Let only this many bits cross each way, in one exchange at half the depth.
@@ -133,6 +136,7 @@ def evaluate(
     min_graphs: int = 10000,
     depth: int = 8,
     width: int = 16,
+    parameters: int | None = None,
     readout: Literal["sum", "node", "majority", "consensus"] = "sum",
     readout_layers: Literal["last", "all"] = "last",
     head: Literal["pairs", "halves", "bits"] = "pairs",
@@ -171,14 +175,16 @@ def evaluate(
             it is validated on a fifth of this number, and tested on two fifths.
         depth: Layers of message passing.
         width: Channels of a node's state; 32 under bits.
+        parameters: In place of width: take the largest width at which the whole network, head
+            included, has at most this many parameters.
         readout: Who gives the answer: the sum of all nodes' states; each node, scored by the
             mean over nodes; a strict majority of nodes; or all of them. Under bits the default
             is node, but with bridge_bits it is consensus.
         readout_layers: Whose states a built-in model's head sees: the last layer's, or those of
             all layers, concatenated.
         head: What the last linear map scores: each class, or each of the two halves. Where
-            nodes answer through that map, the default is halves. On a relay task it scores the
-            bits.
+            nodes answer through that map, the default is halves. With halves, a model of your
+            own gives node states to that map. On a relay task it scores the bits.
         anonymous: Give all nodes the same id.
         bridge: Keep the bridges between the halves.
         bridge_bits: Let only this many bits cross each way, in one exchange at half the depth.

@@ -1,6 +1,7 @@
 """Tells the user's own code from that of Python, of gnncap and of installed packages."""
 
 import os
+import warnings
 from pathlib import Path
 
 from gnncap._support.compiled import PACKAGE
@@ -12,3 +13,8 @@ FOLDERS = (f"{Path(os.__file__).parent}/", f"{PACKAGE}/", "<frozen ")
 def is_library(file: str | Path) -> bool:
     name = str(file)
     return name.startswith(FOLDERS) or "/site-packages/" in name or "/dist-packages/" in name
+
+
+def quieten() -> None:
+    """For our own processes. Importing PyG makes torch warn of what no user can change."""
+    warnings.filterwarnings("ignore", "`torch.jit.script` is")

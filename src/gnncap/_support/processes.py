@@ -12,6 +12,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any, TypeVar
 
 from gnncap._support.errors import InputError
+from gnncap._support.libraries import quieten
 
 Name = TypeVar("Name")
 Result = TypeVar("Result")
@@ -63,6 +64,7 @@ def usable_cores() -> int:
 
 
 def start_worker(parent: int) -> None:
+    quieten()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with, args=[parent], daemon=True).start()
 

@@ -11,6 +11,7 @@ from contextlib import redirect_stderr, redirect_stdout, suppress
 from typing import Any, TextIO
 
 from gnncap._support.errors import InputError, one_line_errors
+from gnncap._support.libraries import quieten
 
 YOUNG_OBJECTS = 50_000  # more than a quick command's imports make
 
@@ -65,6 +66,7 @@ def main(arguments: list[str] | None = None) -> None:
         arguments = sys.argv[1:]
         gc.set_threshold(YOUNG_OBJECTS)
         atexit.register(gc.freeze)
+        quieten()
     with one_line_errors():
         if arguments[:1] == ["workflow"]:
             from gnncap.cli.workflow import run_workflow

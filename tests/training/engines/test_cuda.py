@@ -31,6 +31,7 @@ VARIANTS = [
     ("graph12", {}),
     ("graph8", {"head": "halves"}),
     ("graph8", {"bridge_bits": 2}),
+    ("relay3", {"global_size": 1}),
     ("graph8", {"bridges": 3, "message_bits": (1, 0), "global_bits": 1}),
     (
         "graph8",
