@@ -109,11 +109,15 @@ class VirtualNode(GCN):
 
 
 class GPS(GraphTransformer):
-    pass
+    """GIN's messages and attention over all nodes (Rampášek et al., 2022), in the stock form.
+    Without batch norm it carries a little more when shallow, and far less when deep."""
 
 
 class Linear(Baseline):
-    """The normalised linear network."""
+    """Plain sums over neighbours with no bias and no activation, each scaled to unit size.
+
+    It reads only the first `out_channels` channels of `x`, which on a relay task are the payload.
+    """
 
     def __init__(self, in_channels: int, out_channels: int, depth: int, width: int) -> None:
         super().__init__(in_channels, out_channels, depth, width)

@@ -12,7 +12,7 @@ from gnncap.training import suite
 def test_a_number_stands_for_one_suite():
     """If this fails, published scores are no longer comparable: give the suite a new NUMBER."""
     content = repr((suite.SEEDS, suite.RATES, suite.STEPS, suite.CASES, suite.LONGER))
-    assert (suite.NUMBER, hashlib.sha256(content.encode()).hexdigest()[:12]) == (1, "DIGEST")
+    assert (suite.NUMBER, hashlib.sha256(content.encode()).hexdigest()[:12]) == (1, "6b8cb897e530")
 
 
 @pytest.mark.parametrize("case", suite.CASES, ids=lambda case: case.name)

@@ -52,7 +52,8 @@ class Task:
     def __post_init__(self) -> None:
         if match := RELAY.fullmatch(self.name.strip()):
             object.__setattr__(self, "name", re.sub("(?<=^relay)0+(?=.)", "", match[0].lower()))
-        for key in changed_settings(self).keys() - {"name", *OWN_SETTINGS[self.kind]}:
+        foreign = {key for kind, own in OWN_SETTINGS.items() if kind != self.kind for key in own}
+        for key in changed_settings(self).keys() & foreign:
             raise InputError(f"{key} does not apply to {self.name}")
         if match := BUILT_IN.fullmatch(self.name.strip()):
             name, nodes, most = self.name, int(match[2]), 2 * MAX_COUNTED_NODES
