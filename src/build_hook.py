@@ -46,7 +46,7 @@ def extension(source: Path) -> Extension:
         depends=[str(header) for header in source.parent.glob("*.h")],
         extra_compile_args=flags,
         define_macros=[("Py_LIMITED_API", "0x030B0000")],
-        py_limited_api=True,  # one build serves Python 3.11 and later, in conda too
+        py_limited_api=True,  # one build serves every later Python, in conda too
     )
 
 

@@ -15,6 +15,7 @@ class Project:
     def __init__(self, folder, like=None):
         self.folder, self.results = folder, folder / "results"
         self.environment = {}
+        self.environment["PYTHONDONTWRITEBYTECODE"] = ""  # else each job compiles the package anew
         if like:
             shutil.copytree(like.folder, folder)
             return

@@ -25,14 +25,15 @@ def records(folder):
 
 
 def test_rows_are_those_of_single_runs(tmp_path):
-    models = {"ours": "gin", "+ hub": {"model": Small, "transform": T.VirtualNode()}}
-    settings = QUICK | {"width": [2, 4], "bridges": [1, 2], "learning_rate": [1e-5, 0.02]}
+    models = {"ours": "gin", "+ loops": {"model": Small, "transform": T.AddSelfLoops()}}
+    quick = QUICK | {"batch_size": 8, "min_graphs": 200, "graphs_per_class": 0}
+    settings = quick | {"width": [2, 4], "bridges": [1, 2], "learning_rate": [1e-5, 0.02]}
     table = gnncap.compare(["graph8"], models, seeds=[3, 4], **settings)
     assert table[["model", "width", "bridges", "seeds"]].values.tolist() == [
         [label, width, bridges, 2] for label in models for width in (2, 4) for bridges in (1, 2)
     ]
     row = table.iloc[-1]
-    alike = QUICK | {"bridges": 2, "learning_rate": row.learning_rate} | models["+ hub"]
+    alike = quick | {"bridges": 2, "learning_rate": row.learning_rate} | models["+ loops"]
     runs = [gnncap.train("graph8", seed=seed, **alike) for seed in (3, 4)]
     accuracies = [run.test_accuracy for run in runs]
     assert row.test_accuracy == pytest.approx(np.mean(accuracies))
@@ -225,7 +226,7 @@ def failing(failure, parent):
     ("failure", "cores", "cause"),
     [
         (lambda: os.kill(os.getpid(), 9), 2, r"its process died with SIGKILL"),
-        (lambda: sys.exit(0), 2, r"it called sys\.exit\(0\)"),
+        (lambda: sys.exit(0), 2, r"sys\.exit\(0\)"),
         (lambda: 1 / 0, 1, r"ZeroDivisionError: division by zero \(test_compare\.py, line \d+\)"),
     ],
 )

@@ -12,14 +12,14 @@ SIZES = {"depth": 2, "width": 8, "head": "halves", "min_graphs": 400}
 
 @pytest.mark.parametrize("readout", ["sum", "node"])
 def test_it_trains_is_stored_predicts_and_is_evaluated(readout, tmp_path):
-    settings = SIZES | {"readout": readout, "depth": 3}
+    settings = SIZES | {"readout": readout, "depth": 4}  # a leaf needs four layers
     run = gnncap.train("graph6", GIN, steps=60, batch_size=32, out=tmp_path, **settings)
     assert run.test_accuracy > 0.9 and run.leak_probe == "no leak found"
     stored = gnncap.load_run(tmp_path, GIN)
     graphs = [nx.barbell_graph(3, 0)] * 5
     assert stored.predict(graphs).outcome == run.predict(graphs).outcome == ["right"] * 5
 
-    module, fresh = stored.module, GIN(6, 8, 3, 8, per_node=True)
+    module, fresh = stored.module, GIN(6, 8, 4, 8, per_node=True)
     fresh.load_state_dict(module.state_dict())
     assert run.parameters == sum(it.numel() for it in fresh.parameters()) + 2 * (8 + 1) * 2
     assert gnncap.evaluate("graph6", module, **settings).test_accuracy == run.test_accuracy

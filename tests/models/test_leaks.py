@@ -170,7 +170,7 @@ def test_under_a_sum_readout_it_looks_up_to_the_pooling(steps, verdict):
 
 
 @pytest.mark.parametrize(
-    ("fail", "cause"), [(lambda: [][0], "IndexError: list index"), (sys.exit, "SystemExit")]
+    ("fail", "cause"), [(lambda: [][0], "IndexError: list index"), (sys.exit, "sys.exit(None)")]
 )
 def test_a_probe_that_fails_costs_no_run(fail, cause):
     def needs_the_bridge(self, batch):

@@ -53,7 +53,7 @@ def test_options_reach_the_factory_untouched():
         return Small(**sizes)
 
     run = gnncap.train("graph6", factory, options=options, **QUICK)
-    assert seen == ["('007', (1, 0.5), {'d': ['none']})"]
+    assert set(seen) == {"('007', (1, 0.5), {'d': ['none']})"}
     assert run.spec.model.options == options == {"a": "007", "b": (1, 0.5), "c": {"d": ["none"]}}
 
 

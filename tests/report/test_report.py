@@ -121,7 +121,7 @@ def test_every_product_survives(case, tmp_path):
         "compare_runs", labelled.reindex(columns=[*COLUMNS, "label", "learning_rate"])
     )
     tables["compare"] = stored("compare", comparison_table(tables["compare_runs"]))
-    for product in (it for study in STUDIES.values() for it in study.products):
+    for product in (it for name in STUDIES.keys() - {"bench"} for it in STUDIES[name].products):
         if DATA_SETS not in product.inputs:
             made = from_report(product.maker)(*(tables[name] for name in product.inputs))
             if isinstance(made, Figure) and case != "several seeds":

@@ -162,7 +162,7 @@ def test_a_model_that_fails_in_evaluation_keeps_its_training(tmp_path, monkeypat
 
 
 def test_sys_exit_ends_only_the_run():
-    with pytest.raises(InputError, match=r"seed 0: it called sys\.exit\(0\) \(test_identity"):
+    with pytest.raises(InputError, match=r"seed 0: sys\.exit\(0\) \(test_identity"):
         gnncap.train("graph6", lambda **_: sys.exit(0), **QUICK)
 
 

@@ -129,7 +129,7 @@ def test_an_edited_model_reruns_only_its_own_jobs(project):
     assert project.remade(*arguments) == {}
 
     (project.folder / "hp.yaml").write_text("flaw: graph_norm")
-    project.environment["PYTHONDONTWRITEBYTECODE"] = ""
+    shutil.rmtree(project.folder / "__pycache__")
     before = project.files()
     assert "behaved differently (1 run to train again)" in project.call(*arguments, "--dry-run")
     assert project.files() == before and not (project.folder / "__pycache__").exists()
@@ -139,7 +139,7 @@ def test_an_edited_model_reruns_only_its_own_jobs(project):
     project.append("layers.py", "raise SystemExit('no licence')\n")
     (record,) = project.results.glob("runs/graph6/mine*/record.json")
     output = project.call(*arguments, fails=True)
-    assert re.search(r"model mine:build on graph6, .*seed 0: it called sys.exit..no lic", output)
+    assert re.search(r"model mine:build on graph6, .*seed 0: sys.exit..no lic", output)
     (log,) = project.results.glob("logs/train/graph6/mine*")
     assert "no licence" in log.read_text() and record.exists()
 

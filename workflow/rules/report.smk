@@ -105,5 +105,7 @@ for name, target in {"publish": reference.ALL, "publish_bench": "bench"}.items()
         localrule: True
         conda:
             ENVIRONMENT
+        params:
+            target=target,
         shell:
-            stage("publish", f"{OWNER} {target}")
+            stage("publish", OWNER + " {params.target}")

@@ -58,7 +58,7 @@ def cause_of(error: BaseException) -> str:
         return str(error)
     text = " ".join(f"{type(error).__name__}: {error}".removesuffix(": ").split())
     if isinstance(error, SystemExit):
-        text = f"it called sys.exit({error.code!r})"
+        text = f"sys.exit({error.code!r})"
     own = [it for it in traceback.extract_tb(error.__traceback__) if not is_library(it.filename)]
     return text + "".join(f" ({Path(it.filename).name}, line {it.lineno})" for it in own[-1:])
 
