@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 from dataclasses import dataclass, make_dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import networkx as nx
@@ -148,6 +148,25 @@ def test_the_probe_changes_neither_the_result_nor_what_the_factory_holds(tmp_pat
     stored = gnncap.train("graph6", factory, out=tmp_path, **QUICK)
     assert same_weights(stored, gnncap.train("graph6", factory, **QUICK))
     assert held.weight.equal(before) and torch.get_default_dtype() == torch.float32
+
+
+def test_the_probe_leaves_no_double_precision_in_what_outlives_it(tmp_path, monkeypatch):
+    (tmp_path / "late_table.py").write_text("import torch\nTABLE = torch.linspace(0, 1, 4)\n")
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def shifted_by_table(x):
+        from late_table import TABLE
+
+        return x + TABLE + ramp(4)
+
+    gnncap.train("graph6", partial(Net, act=shifted_by_table), out=tmp_path / "run", **QUICK)
+    assert sys.modules.pop("late_table").TABLE.dtype == ramp(4).dtype == torch.float32
+
+
+@cache
+def ramp(size):
+    """It also calls itself, through its cache."""
+    return torch.cat([ramp(size - 1), torch.ones(1)]) if size else torch.zeros(0)
 
 
 def test_a_model_that_fails_in_evaluation_keeps_its_training(tmp_path, monkeypatch):

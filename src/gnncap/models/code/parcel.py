@@ -10,12 +10,15 @@ import pickle
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
 
 from gnncap.models.code.lookup import users_file
+
+CACHED: Any = type(lru_cache(print))
 
 
 class Parcel:
@@ -71,6 +74,8 @@ class Packer(cloudpickle.Pickler):
             self.definitions.append(value)
         if isinstance(value, CodeType):  # cloudpickle would drop its file, which errors must name
             return marshal.loads, (marshal.dumps(value),)
+        if isinstance(value, CACHED) and self.goes_by_value(value.__wrapped__):
+            return with_cache, (value.__wrapped__, value.cache_parameters())
         if isinstance(value, FunctionType | type):
             reduced = super().reducer_override(value)
             if reduced is not NotImplemented:
@@ -82,6 +87,14 @@ class Packer(cloudpickle.Pickler):
         except Exception:  # each library refuses in its own way
             self.shared.append(value)
             return Shared(len(self.shared) - 1).__reduce__()
+
+    def goes_by_value(self, function: Any) -> bool:
+        home = getattr(function, "__module__", None)
+        return home == "__main__" or bool(users_file(sys.modules.get(home or "")))
+
+
+def with_cache(function: Any, parameters: dict[str, Any]) -> Any:
+    return lru_cache(**parameters)(function)
 
 
 class Unpacker(pickle.Unpickler):

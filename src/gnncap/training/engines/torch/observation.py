@@ -15,6 +15,7 @@ from gnncap._support.files import Arrays
 from gnncap._support.libraries import FRAMEWORKS
 from gnncap._support.sources import digest
 from gnncap.models.batch import DenseBatch
+from gnncap.models.code.given import Objects
 from gnncap.models.code.parcel import Parcel
 from gnncap.models.precision import InDoublePrecision
 from gnncap.models.seeding import on_one_thread
@@ -36,16 +37,32 @@ def observe(
 ) -> Behaviour:
     """Only what comes out alike so many times in a row. It raises nothing."""
     spec = replace(recipe.spec, training=TrainingSpec(batch_size=GRAPHS, engine="torch"))
+    small = Recipe(spec, recipe.task)
+
+    def engines(objects: Objects) -> Iterator[TorchEngine]:
+        own = objects._replace(in_place=False)
+        return (TorchEngine(small, universe, own, checks=False) for _ in range(times))
+
     for precision, tolerance in TOLERANCES.items():
         try:
+            if precision == torch.float64:
+                with parcel.opened() as objects, computing_in(torch.float32):
+                    warm_up(next(engines(objects)))
             with parcel.opened() as objects, computing_in(precision):
-                own, small = objects._replace(in_place=False), Recipe(spec, recipe.task)
-                engines = (TorchEngine(small, universe, own, checks=False) for _ in range(times))
-                seen = [replace(watch(it, weights), tolerance=tolerance) for it in engines]
+                seen = [replace(watch(it, weights), tolerance=tolerance) for it in engines(objects)]
                 return reduce(Behaviour.confirmed_by, seen)
         except (Exception, SystemExit) as error:
             failure = cause_of(error)
     return Behaviour(failure=failure)
+
+
+def warm_up(engine: TorchEngine) -> None:
+    """What the model imports or caches at its first use outlives the copy, and the run will get it.
+    So that must be made in the usual precision."""
+    graphs = engine.glue.from_samples(engine.universe.sample(GRAPHS, np.random.default_rng(0)))
+    for training in (True, False):
+        with engine.mode(training, training):
+            engine.network.features(graphs)
 
 
 @contextmanager
