@@ -95,7 +95,8 @@ def test_a_job_that_dies_is_reported_and_the_others_go_on(project):
     output = project.call(
         TABLE, "--keep-going", "--config", "tasks=graph6", "models=['mine:build', gin]", fails=True
     )
-    assert "died with status 7" in output and "Error in rule train_network" in output
+    assert "died with status 7; see results/logs/train/graph6/mine_build-d2-w2-s0" in output
+    assert "Error in rule train_network" in output
     assert len(list(project.results.glob("runs/*/gin-*/record.json"))) == 1
 
 

@@ -60,7 +60,8 @@ class Relay(socketserver.StreamRequestHandler):
             if line or worker.stdout not in ready:  # else it is dying, with a status of its own
                 worker.kill()
             worker.communicate()
-        died = f"gnncap: the job's process died with status {worker.returncode}"
+        log = os.fsdecode(bytes.fromhex(request.decode()).split(b"\0")[1])
+        died = f"gnncap: the job's process died with status {worker.returncode}; see {log}"
         with suppress(OSError):
             self.wfile.write(bytes.fromhex(line[1:].decode()) if line else died.encode())
 
