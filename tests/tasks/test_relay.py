@@ -63,7 +63,7 @@ def test_held_out_payloads_are_not_those_of_the_first_training_block(tmp_path):
 
 
 def test_networkx_pyg_and_a_file_give_one_task(tmp_path):
-    content = {"edges": [*PATH.edges, (1, 0)], "senders": [0], "receivers": [4]}
+    content = {"edges": [*PATH.edges, (1.0, 0)], "senders": [0.0], "receivers": [4]}
     (tmp_path / "my.JSON").write_text("\ufeff" + json.dumps(content, indent=1), newline="\r\n")
     relays = [
         Relay(PATH, [0], [4]),

@@ -201,9 +201,13 @@ def numbered(nodes: Sequence[Hashable], senders: Any, receivers: Any) -> np.ndar
     return np.array(rows)
 
 
+def whole_if_possible(text: str) -> int | float:
+    return int(number) if (number := float(text)).is_integer() else number
+
+
 def read_relay(path: Path) -> tuple[int, np.ndarray, np.ndarray]:
     try:
-        content = json.loads(path.read_bytes())
+        content = json.loads(path.read_bytes(), parse_float=whole_if_possible)
     except OSError as error:
         raise InputError(error.strerror) from None
     except (ValueError, RecursionError) as error:
