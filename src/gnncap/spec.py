@@ -86,6 +86,13 @@ class ModelSpec:
     global_bits: Sizes | None = setting(
         None, "Bits of global state, likewise. Nothing but bits then crosses.", ge=0, le=MAX_BITS
     )
+    symbol_bits: int | None = setting(
+        None,
+        "Let each channel of every message of a built-in model, and of its global state, take one "
+        "of 2^b values, on every edge. States stay floats.",
+        ge=1,
+        le=MAX_BITS,
+    )
     layer_widths: tuple[int, ...] | None = setting(
         None, "The width of each layer of a built-in model.", ge=1, le=MAX_WIDTH
     )
@@ -139,6 +146,17 @@ class ModelSpec:
         )
         require(not (self.transform and self.adaptive_depth), "adaptive_depth takes no transform")
         self.architecture()
+        if self.symbol_bits:
+            require(self.built_in, "symbol_bits applies only to a built-in model")
+            require(
+                not self.under_bits,
+                "symbol_bits limits every edge, so it excludes bridge_bits, message_bits and "
+                "global_bits; message_size and global_size give the number of symbols",
+            )
+            require(
+                not self.adaptive_depth,
+                "symbol_bits excludes adaptive_depth, which tells every node the graph's diameter",
+            )
         if self.bridge_bits is not None:
             require(self.depth >= 2, "bridge_bits needs depth 2 or more, for its two encoders")
             require(
@@ -254,6 +272,10 @@ class RunSpec:
     seed: int = setting(0, "Seed of the weights and the batches.", ge=0, le=MAX_SEED)
 
     def __post_init__(self) -> None:
+        require(
+            not self.model.symbol_bits or self.training.batch_size != 1,
+            "symbol_bits needs a batch_size of 2 or more, for its batch norm",
+        )
         if self.task.kind == "glued":
             require(self.model.head != "bits", "the head bits is for relay tasks")
             return

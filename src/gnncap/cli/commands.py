@@ -34,11 +34,14 @@ def train(json: bool = False, **settings: Any) -> Output:
 def bounds(
     task: str,
     json: bool = False,
-    alphabet: int = 2,
+    alphabet: int | None = None,
     right_nodes: int | None = None,
     **settings: Any,
 ) -> Output:
     named = Task(task, **{key: settings.pop(key) for key in settings_of(Task) if key in settings})
+    if bits := settings.get("symbol_bits"):
+        require(alphabet is None, "--symbol-bits sets the alphabet, so leave out --alphabet")
+    alphabet = alphabet or 2 ** (bits or 1)
     result = Bounds.of(named, alphabet)
     verdicts = judge(result, **settings) if settings else []
     measures: dict[str, dict[str, Any]] = {

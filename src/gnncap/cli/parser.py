@@ -18,7 +18,7 @@ def seed(of: str) -> Setting:
 
 TASK = list(settings_of(Task).values())
 SIZES = ("depth", "width", "layer_widths", "message_size", "global_size")
-BITS = ("bridge_bits", "message_bits", "global_bits")
+BITS = ("bridge_bits", "message_bits", "global_bits", "symbol_bits")
 COMMANDS: Commands = {
     "enumerate": quick.COMMANDS["enumerate"],
     "sample": (
@@ -57,7 +57,7 @@ COMMANDS: Commands = {
         "Print a task's bounds, and the verdict on a network of the given sizes.",
         [
             *TASK,
-            own("alphabet", int, "Values of one symbol.", 2, ge=2),
+            own("alphabet", int, "Values of one symbol: 2, or as --symbol-bits says.", None, ge=2),
             own("right_nodes", int, "Also the ceiling for this many right nodes.", None, ge=1),
             *(replace(KEYWORDS[name], default=None) for name in (*SIZES, *BITS)),
             replace(KEYWORDS["readout"], default=None, help="Give only this readout's verdict."),

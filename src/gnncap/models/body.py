@@ -43,6 +43,9 @@ class Body(nn.Module):
         """Whether its capacity counts a global state that its `crossings` may not show."""
         return False
 
+    def anneal(self, progress: Tensor) -> None:
+        """Prepare for a training step, after this share of all steps."""
+
     def penalty(self, progress: Tensor) -> Tensor | float:
         """A loss of its own for the last batch. It sees no label. `progress` runs from 0 to 1."""
         return 0.0

@@ -18,6 +18,7 @@ class Inputs:
     encodings: dict[str, int] = field(default_factory=dict)  # further node attributes' channels
     edge_channels: dict[str, int] = field(default_factory=dict)
     train_graphs: Any = None  # for users' models
+    nodes: int = 0  # where the graph is always the same one, its nodes
 
     @classmethod
     def ids_of(cls, task: Outline) -> "Inputs":

@@ -18,6 +18,7 @@ from gnncap.models.mpnn import MPNN, Stretch
 from gnncap.models.presets import preset_of
 from gnncap.models.readouts import READOUTS
 from gnncap.models.schedule import exchanges
+from gnncap.models.symbols.network import SymbolNetwork
 from gnncap.models.user import Factory, UserModule, clone
 from gnncap.spec import ModelSpec, RunSpec
 from gnncap.tasks.universe import Outline
@@ -83,6 +84,8 @@ def build(
     if model.under_bits:
         planned, marks = exchanges(model, spec.task.bridges), spec.task.bridges
         body = Channelled(encoder, planned, inputs.channels, marks, model.depth, model.width)
+    elif model.symbol_bits:
+        body = SymbolNetwork(model, preset, inputs, task.classes if model.head == "bits" else 0)
     elif model.built_in:
         sizes, edges = model.architecture(), sum(inputs.edge_channels.values())
         body = MPNN(inputs.channels, sizes, preset, model.adaptive_depth, model.layers_read, edges)

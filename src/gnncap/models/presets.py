@@ -18,6 +18,7 @@ class Preset:
     learning_rate: float = 0.01
     sampled_softmax: bool = False  # on large tasks
     frozen_share: float = 0.4  # the last steps, in which batch norm keeps its statistics
+    eased_symbols: bool = False  # whether symbols start soft, and may have penalties
 
 
 GIN = Preset(leak=0.1, residual=True, aimed_start=True, learning_rate=0.02, sampled_softmax=True)
@@ -28,6 +29,7 @@ UNDER_BITS = {
     USERS: replace(USERS, learning_rate=0.003, frozen_share=0.2),
     TEXTBOOK: replace(TEXTBOOK, learning_rate=0.003),
 }
+WITH_SYMBOLS = {GIN: Preset(frozen_share=0, eased_symbols=True), TEXTBOOK: Preset(frozen_share=0)}
 
 
 def preset_of(model: ModelSpec) -> Preset:
@@ -38,4 +40,6 @@ def preset_of(model: ModelSpec) -> Preset:
     if model.head == "bits" and not model.built_in:  # there frozen statistics lose some bits
         return replace(USERS, frozen_share=0)
     preset = PRESETS.get(model.name, USERS)
+    if model.symbol_bits:
+        return WITH_SYMBOLS[preset]
     return UNDER_BITS[preset] if model.under_bits else preset

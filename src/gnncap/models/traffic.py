@@ -39,7 +39,8 @@ class Traffic:
         """From the settings alone, on the task's own bridges."""
         if spec.model.under_bits:
             return cls.of(capacity_of(exchanges(spec.model, spec.task.bridges)), 1, "nominal")
-        return cls.of(spec.model.architecture().capacity(spec.bridges), kind="nominal")
+        capacity = spec.model.architecture().capacity(spec.bridges)
+        return cls.of(capacity, spec.model.symbol_bits or FLOAT_BITS, "nominal")
 
     @classmethod
     def of(
@@ -49,11 +50,17 @@ class Traffic:
         return cls(capacity.as_printed, capacity.as_printed, bits_per_symbol, kind, bits)
 
     @classmethod
-    def across(cls, cuts: np.ndarray, sizes: Architecture, kind: str = "derived") -> Self:
+    def across(
+        cls,
+        cuts: np.ndarray,
+        sizes: Architecture,
+        kind: str = "derived",
+        bits_per_symbol: int = FLOAT_BITS,
+    ) -> Self:
         """From each graph's cut, in arcs each way: [graphs, 2]. The widest gives the capacity."""
         shared = sizes.capacity(0).one_way
         carried = cuts * (sizes.capacity(1).one_way - shared)
         both = carried.sum(axis=1) + shared
-        bits = FLOAT_BITS * int(carried.max() + shared) if kind == "derived" else None
+        bits = bits_per_symbol * int(carried.max() + shared) if kind == "derived" else None
         mean = both.mean() if np.ptp(both) else both[0]
-        return cls(both.max().item(), mean.item(), FLOAT_BITS, kind, bits)
+        return cls(both.max().item(), mean.item(), bits_per_symbol, kind, bits)

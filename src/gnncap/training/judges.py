@@ -52,7 +52,8 @@ class RelayJudge:
     def nominal(self) -> Traffic:
         from gnncap.models.relay.routes import relay_traffic  # imports torch
 
-        return relay_traffic(self.data.universe.split(), self.spec.model.architecture(), "nominal")
+        model, split = self.spec.model, self.data.universe.split()
+        return relay_traffic(split, model.architecture(), "nominal", model.symbol_bits)
 
     def scores(self, engine: Engine) -> dict[str, Any]:
         splits = self.data.validation, self.data.test

@@ -23,8 +23,8 @@ OF_ENGINE = {
     "torch": {
         ".": "baselines examples",
         "tasks": "pyg relay relay_graphs",
-        "theory": "certificate flows unrolled",
-        "models": "* relay/* transforms/* code/given code/transform",
+        "theory": "broadcast certificate flows unrolled",
+        "models": "* relay/* symbols/* transforms/* code/given code/transform",
         "training/engines/torch": "* feeds/*",
     },
 }

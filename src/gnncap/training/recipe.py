@@ -52,6 +52,7 @@ UNDER_BITS = {
 }
 FOR_AGREEMENT = Schedule(2_000, 128, 5)
 FOR_BITS = Schedule(600, 32, 5, thrift=4)
+WITH_SYMBOLS = {"glued": Schedule(3_000, 64, 5), "relay": replace(FOR_BITS, steps=2_000)}
 
 
 def serving(by_most_classes: dict[float, Value], classes: int) -> Value:
@@ -111,6 +112,8 @@ class Recipe:
     def schedule(self) -> Schedule:
         """The default one."""
         model, classes = self.spec.model, self.task.classes
+        if model.symbol_bits:
+            return WITH_SYMBOLS[self.spec.task.kind]
         if model.head == "bits":
             return FOR_BITS
         if self.needs_agreement:

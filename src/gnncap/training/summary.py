@@ -43,7 +43,7 @@ def relay_lines(run: Result) -> Iterator[tuple[str, str]]:
     elif run.capacity_kind == "nominal":
         yield (
             "Capacity",
-            f"{counted(symbols, 'float')} over time (nominal: it follows from the sizes)",
+            f"{counted(symbols, unit(run))} over time (nominal: it follows from the sizes)",
         )
     elif not symbols:
         yield "Capacity", f"no message reaches a receiver in {counted(run.depth, 'layer')}"
@@ -91,11 +91,16 @@ def tested(run: Result) -> str:
     return graphs if run.test_low == run.test_high else graphs + interval
 
 
+def unit(run: Result) -> str:
+    bits = run.bits_per_symbol
+    return {1: "bit", FLOAT_BITS: "float"}.get(bits, f"{bits}-bit symbol")
+
+
 def capacity(run: Result) -> str:
-    symbols = counted(run.capacity, "bit" if run.bits_per_symbol == 1 else "float")
+    symbols = counted(run.capacity, unit(run))
     if run.capacity_kind == "nominal":
         return f"{symbols} (nominal: it follows from the sizes, and is not known to be a limit)"
-    if run.bits_per_symbol == 1 and run.cut_bits is not None:
+    if run.bits_per_symbol < FLOAT_BITS and run.cut_bits is not None:
         return f"each half can hear at most {counted(run.cut_bits, 'bit')} of the other"
     kind = "" if run.capacity_kind == "derived" else f" ({run.capacity_kind})"
     if not run.capacity:

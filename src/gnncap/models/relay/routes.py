@@ -12,9 +12,10 @@ from gnncap.models.dependence import both, depends
 from gnncap.models.leaks import PROBED_GRAPHS, RANDOM
 from gnncap.models.relay.batch import Wiring
 from gnncap.models.seeding import seeded
-from gnncap.models.traffic import NO_LEAK, Traffic
+from gnncap.models.traffic import FLOAT_BITS, NO_LEAK, Traffic
 from gnncap.spec import ModelSpec
 from gnncap.tasks.relay import Payloads
+from gnncap.theory.broadcast import broadcast_capacity
 from gnncap.theory.capacities import Architecture, edges_between
 from gnncap.theory.flows import Split
 from gnncap.theory.unrolled import unrolled_capacities
@@ -22,11 +23,14 @@ from gnncap.theory.unrolled import unrolled_capacities
 EDGES, REWIRED, GLOBAL, BEYOND = "edges", "added edges", "global state", "beyond the edges"
 
 
-def relay_traffic(split: Split, sizes: Architecture, kind: str) -> Traffic:
+def relay_traffic(split: Split, sizes: Architecture, kind: str, symbol_bits: int | None) -> Traffic:
     """Lemma 2.1 gives the `capacity`, and the capacity over time limits the bits."""
     cuts = np.array([[edges_between(split), edges_between(split.swapped())]])
-    (unrolled,) = unrolled_capacities(sizes.layers(), [split])
-    traffic = Traffic.across(cuts, sizes, kind)
+    if symbol_bits:  # a state's floats then hold far more than as many symbols
+        unrolled = broadcast_capacity(sizes.layers(), split)
+    else:
+        (unrolled,) = unrolled_capacities(sizes.layers(), [split])
+    traffic = Traffic.across(cuts, sizes, kind, symbol_bits or FLOAT_BITS)
     bits = None if traffic.cut_bits is None else traffic.bits_per_symbol * unrolled
     return replace(traffic, unrolled_capacity=unrolled, cut_bits=bits)
 
@@ -38,7 +42,7 @@ def probed_relay_traffic(body: Body, model: ModelSpec, wiring: Wiring) -> Traffi
     own = {*map(tuple, wiring.relay.edges.tolist())}
     added = any(a != b and (min(a, b), max(a, b)) not in own for a, b in split.arcs.T.tolist())
     routes = GLOBAL if any(sizes.global_sizes) else REWIRED if added else EDGES
-    traffic = replace(relay_traffic(split, sizes, body.sizes_kind), routes=routes)
+    traffic = replace(relay_traffic(split, sizes, body.sizes_kind, model.symbol_bits), routes=routes)
     if model.built_in:
         return replace(traffic, leak_probe=NO_LEAK if model.transform else None)
     if routes == GLOBAL:

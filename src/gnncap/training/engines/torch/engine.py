@@ -158,6 +158,7 @@ class TorchEngine:
 
     def step(self) -> None:
         self.optimiser.zero_grad()
+        self.network.body.anneal(self.progress)
         features = self.network.features(self.graphs())
         targets, heads = self.targets, self.heads
         if self.sampled:

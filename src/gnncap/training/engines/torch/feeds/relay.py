@@ -32,7 +32,7 @@ class RelayFeed:
             self.glue, inputs = self.glue.after(transform, self.model.built_in)
         check_graph(len(self.glue.x), self.glue.arcs.shape[1], self.model.depth)
         if self.model.built_in:
-            return inputs
+            return replace(inputs, nodes=len(self.glue.x))
         from gnncap.models.relay.train_graphs import RelayGraphs  # it imports PyG
 
         return replace(inputs, train_graphs=RelayGraphs(self.glue))
