@@ -18,7 +18,7 @@ from gnncap.spec import ModelSpec
 from gnncap.theory.capacities import Architecture
 from gnncap.theory.unrolled import Layer
 
-SOFT_UNTIL, HARD_FROM = 0.4, 0.8  # shares of the steps
+SOFT_UNTIL, HARD_FROM = 0.1, 0.6  # shares of the steps
 REPETITION, INDECISION = 0.8, 0.32  # in nats, for symbols that span 0 to 1
 HEARD_EPSILON = 0.025  # likewise
 INPUT_SIZE, ID_SHARE, HEARD_SIZE, MLP_SHARE = 0.7, 0.1, 0.5, 0.1  # of the first weights
