@@ -38,7 +38,7 @@ def relayed(schedule: tuple[int, int, int], settings: dict, seeds: tuple[int, ..
     changed = " ".join(f"{key}={value}" for key, value in settings.items())
     bits = ", ".join(f"{run.certified_bits:.2f}" for run in runs)
     row = (runs[0].task, size, depth, changed, runs[0].cut_bits, bits, f"{median(shares):.0%}")
-    print(f"| {" | ".join(map(str, row))} |", flush=True)
+    print(f"| {' | '.join(map(str, row))} |", flush=True)
     return shares
 
 

@@ -38,6 +38,7 @@ def train(
     min_graphs: int = 10000,
     depth: int = 8,
     width: int = 16,
+    parameters: int | None = None,
     readout: Literal["sum", "node", "majority", "consensus"] = "sum",
     readout_layers: Literal["last", "all"] = "last",
     head: Literal["pairs", "halves", "bits"] = "pairs",
@@ -46,6 +47,7 @@ def train(
     bridge_bits: int | None = None,
     message_bits: int | Sequence[int] | None = None,
     global_bits: int | Sequence[int] | None = None,
+    symbol_bits: int | None = None,
     layer_widths: Sequence[int] | None = None,
     message_size: int | Sequence[int] | None = None,
     global_size: int | Sequence[int] = 0,
@@ -84,20 +86,24 @@ def train(
             it is validated on a fifth of this number, and tested on two fifths.
         depth: Layers of message passing.
         width: Channels of a node's state; 32 under bits.
+        parameters: In place of width: take the largest width at which the whole network, head
+            included, has at most this many parameters.
         readout: Who gives the answer: the sum of all nodes' states; each node, scored by the
             mean over nodes; a strict majority of nodes; or all of them. Under bits the default
             is node, but with bridge_bits it is consensus.
         readout_layers: Whose states a built-in model's head sees: the last layer's, or those of
             all layers, concatenated.
         head: What the last linear map scores: each class, or each of the two halves. Where
-            nodes answer through that map, the default is halves. On a relay task it scores the
-            bits.
+            nodes answer through that map, the default is halves. With halves, a model of your
+            own gives node states to that map. On a relay task it scores the bits.
         anonymous: Give all nodes the same id.
         bridge: Keep the bridges between the halves.
         bridge_bits: Let only this many bits cross each way, in one exchange at half the depth.
         message_bits: Let only this many bits cross each bridge each way, at every layer or at
             each.
         global_bits: Bits of global state, likewise. Nothing but bits then crosses.
+        symbol_bits: Let each channel of every message of a built-in model, and of its global
+            state, take one of 2^b values, on every edge. States stay floats.
         layer_widths: The width of each layer of a built-in model.
         message_size: Channels of a built-in model's messages, for all layers or for each. A
             message is never wider than the states at its two ends.
@@ -133,6 +139,7 @@ def evaluate(
     min_graphs: int = 10000,
     depth: int = 8,
     width: int = 16,
+    parameters: int | None = None,
     readout: Literal["sum", "node", "majority", "consensus"] = "sum",
     readout_layers: Literal["last", "all"] = "last",
     head: Literal["pairs", "halves", "bits"] = "pairs",
@@ -141,6 +148,7 @@ def evaluate(
     bridge_bits: int | None = None,
     message_bits: int | Sequence[int] | None = None,
     global_bits: int | Sequence[int] | None = None,
+    symbol_bits: int | None = None,
     layer_widths: Sequence[int] | None = None,
     message_size: int | Sequence[int] | None = None,
     global_size: int | Sequence[int] = 0,
@@ -171,20 +179,24 @@ def evaluate(
             it is validated on a fifth of this number, and tested on two fifths.
         depth: Layers of message passing.
         width: Channels of a node's state; 32 under bits.
+        parameters: In place of width: take the largest width at which the whole network, head
+            included, has at most this many parameters.
         readout: Who gives the answer: the sum of all nodes' states; each node, scored by the
             mean over nodes; a strict majority of nodes; or all of them. Under bits the default
             is node, but with bridge_bits it is consensus.
         readout_layers: Whose states a built-in model's head sees: the last layer's, or those of
             all layers, concatenated.
         head: What the last linear map scores: each class, or each of the two halves. Where
-            nodes answer through that map, the default is halves. On a relay task it scores the
-            bits.
+            nodes answer through that map, the default is halves. With halves, a model of your
+            own gives node states to that map. On a relay task it scores the bits.
         anonymous: Give all nodes the same id.
         bridge: Keep the bridges between the halves.
         bridge_bits: Let only this many bits cross each way, in one exchange at half the depth.
         message_bits: Let only this many bits cross each bridge each way, at every layer or at
             each.
         global_bits: Bits of global state, likewise. Nothing but bits then crosses.
+        symbol_bits: Let each channel of every message of a built-in model, and of its global
+            state, take one of 2^b values, on every edge. States stay floats.
         layer_widths: The width of each layer of a built-in model.
         message_size: Channels of a built-in model's messages, for all layers or for each. A
             message is never wider than the states at its two ends.

@@ -68,6 +68,8 @@ def test_bounds(gnncap):
     words = " ".join(gnncap("bounds graph10 --depth 2 --width 2").split())
     assert "consensus ruled out 0.7619" in words
     assert "a symbol has 2 values" in words
+    words = " ".join(gnncap("bounds graph10 --depth 2 --width 1 --symbol-bits 2").split())
+    assert "consensus ruled out 0.7619" in words and "a symbol has 4 values" in words
 
 
 @pytest.mark.parametrize(
@@ -204,6 +206,7 @@ def test_a_long_audit_shows_progress_and_needs_no_torch(tmp_path):
         ("sample graph8 --count -1", "count must be"),
         ("bounds graph102", "2 to 100"),
         ("bounds graph8 --depth 2", "needs --depth and --width"),
+        ("bounds graph8 --symbol-bits 2 --alphabet 3", "leave out --alphabet"),
         ("train graph40", "the limit is graph20"),
         ("train graph16", "try the halves head"),
         ("train graph8 --width 0", "width must be"),

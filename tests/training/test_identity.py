@@ -211,6 +211,7 @@ HARMLESS += ("training/record", "training/engines/native/__init__", "training/en
         {"bridges": 2, "edge_probability": 0.5, "gluing": "any"},
         {"anonymous": True},
         {"task": "relay3", "model": "gnncap.examples:GIN"},
+        {"task": "relay3", "symbol_bits": 1},
         {"message_bits": 1, "global_bits": 1, "model": "gnncap.examples:PNA"},
         {"transform": "torch_geometric.transforms:VirtualNode", "readout": "node"},
     ],

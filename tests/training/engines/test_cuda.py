@@ -36,6 +36,7 @@ VARIANTS = [
         "graph8",
         {"readout": "majority", "global_size": 2, "message_size": 2, "adaptive_depth": True},
     ),
+    ("relay2", {"symbol_bits": 2, "global_size": 1}),
 ]
 SMALL = {"depth": 2, "width": 4, "engine": "torch", "graphs_per_class": 1, "min_graphs": 400}
 BRIEF = SMALL | {"steps": 4, "batch_size": 64}

@@ -42,7 +42,9 @@ def probed_relay_traffic(body: Body, model: ModelSpec, wiring: Wiring) -> Traffi
     own = {*map(tuple, wiring.relay.edges.tolist())}
     added = any(a != b and (min(a, b), max(a, b)) not in own for a, b in split.arcs.T.tolist())
     routes = GLOBAL if any(sizes.global_sizes) else REWIRED if added else EDGES
-    traffic = replace(relay_traffic(split, sizes, body.sizes_kind, model.symbol_bits), routes=routes)
+    traffic = replace(
+        relay_traffic(split, sizes, body.sizes_kind, model.symbol_bits), routes=routes
+    )
     if model.built_in:
         return replace(traffic, leak_probe=NO_LEAK if model.transform else None)
     if routes == GLOBAL:
