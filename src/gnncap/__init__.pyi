@@ -47,6 +47,7 @@ def train(
     bridge_bits: int | None = None,
     message_bits: int | Sequence[int] | None = None,
     global_bits: int | Sequence[int] | None = None,
+    symbol_bits: int | None = None,
     layer_widths: Sequence[int] | None = None,
     message_size: int | Sequence[int] | None = None,
     global_size: int | Sequence[int] = 0,
@@ -101,6 +102,8 @@ def train(
         message_bits: Let only this many bits cross each bridge each way, at every layer or at
             each.
         global_bits: Bits of global state, likewise. Nothing but bits then crosses.
+        symbol_bits: Let each channel of every message of a built-in model, and of its global
+            state, take one of 2^b values, on every edge. States stay floats.
         layer_widths: The width of each layer of a built-in model.
         message_size: Channels of a built-in model's messages, for all layers or for each. A
             message is never wider than the states at its two ends.
@@ -145,6 +148,7 @@ def evaluate(
     bridge_bits: int | None = None,
     message_bits: int | Sequence[int] | None = None,
     global_bits: int | Sequence[int] | None = None,
+    symbol_bits: int | None = None,
     layer_widths: Sequence[int] | None = None,
     message_size: int | Sequence[int] | None = None,
     global_size: int | Sequence[int] = 0,
@@ -191,6 +195,8 @@ def evaluate(
         message_bits: Let only this many bits cross each bridge each way, at every layer or at
             each.
         global_bits: Bits of global state, likewise. Nothing but bits then crosses.
+        symbol_bits: Let each channel of every message of a built-in model, and of its global
+            state, take one of 2^b values, on every edge. States stay floats.
         layer_widths: The width of each layer of a built-in model.
         message_size: Channels of a built-in model's messages, for all layers or for each. A
             message is never wider than the states at its two ends.
