@@ -48,7 +48,9 @@ def label_table(palette: Palette | None, usual_name: str, as_stored: bool) -> di
         table = torch.tensor(palette.labels, dtype=kind)
         return {palette.name: table.reshape(len(table), *palette.like.shape[1:])}
     order = sorted(range(len(palette.labels)), key=lambda colour: sort_key(palette.labels[colour]))
-    return {usual_name: torch.eye(max(1, len(order)), dtype=torch.float64)[np.argsort(order)]}
+    return {
+        usual_name: torch.eye(max(1, len(order)), dtype=torch.float64)[np.argsort(order).tolist()]
+    }
 
 
 def sort_key(label: Any) -> tuple[int, Any]:

@@ -96,7 +96,7 @@ def measured(
     progress: bool,
 ) -> pd.DataFrame:
     root = None if out is None else folder_path("out", out)
-    planning, described = Planning(), []
+    planning, described = Planning(), list[dict[str, Any]]()
     for label, entry in entries.items():
         with answering_for(f"model {label}"):
             fixed = sorted(FIXED & entry.keys())

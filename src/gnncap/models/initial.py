@@ -22,7 +22,7 @@ def initialise(weights: Arrays, id_noise: float, seed: int, ids: int) -> None:
     rng = np.random.default_rng(seed)
     embedding = weights["body.embedding.weight"]
     width, nodes = embedding.shape
-    shared = rng.choice([-1, 1], width)
+    shared = rng.choice([-1, 1], int(width))
     embedding[:] = shared[:, None] + rng.normal(0, id_noise / nodes**0.5, embedding.shape)
     others = embedding[:, ids:]
     others[:] = rng.normal(0, max(1, others.shape[1]) ** -0.5, others.shape)

@@ -39,7 +39,7 @@ class Network(nn.Module):
         count = head.softmaxes if model.has_head else 0
         self.heads = nn.ModuleList(nn.Linear(width, head.outputs(task)) for _ in range(count))
         if count and (trained := carried_heads(getattr(body, "module", None))):
-            shapes = [[tuple(it.weight.shape) for it in heads] for heads in (trained, self.heads)]
+            shapes = [[it.shape for it in heads.parameters()] for heads in (trained, self.heads)]
             require(shapes[0] == shapes[1], "the module's halves head is for another task or width")
             self.heads = trained
 

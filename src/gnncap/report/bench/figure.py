@@ -3,12 +3,12 @@
 from collections.abc import Collection
 from itertools import cycle
 from pathlib import Path
+from typing import Any
 
 import matplotlib as mpl
 import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 
 from gnncap._support.files import atomic
@@ -34,7 +34,7 @@ def figure(runs: pd.DataFrame, own: Collection[str] = ()) -> Figure:
         return notice("None of these cases varies the distance.")
     drawn = Figure(figsize=(7.6, 4.2), layout="constrained")
     axes = drawn.subplots()
-    legend: dict[bool, list[Line2D]] = {True: [], False: []}
+    legend: dict[bool, list[Any]] = {True: [], False: []}
     looks = zip(cycle(COLOURS), cycle(MARKERS))
     heavy = zip(cycle(["black", "crimson", "navy", "darkgreen"]), cycle("*" + MARKERS))
     for label, rows in shown.groupby("model", sort=False):
@@ -42,11 +42,12 @@ def figure(runs: pd.DataFrame, own: Collection[str] = ()) -> Figure:
         is_own, plain = label in own, routes[label] == EDGES
         colour, marker = next(heavy if is_own else looks)
         name = wrapped(str(label), 2.2) + ("" if plain else f"\n({routes[label]})")
-        look = {"lw": 2.2, "ms": 9, "zorder": 4} if is_own else {"lw": 1.3, "ms": 5, "zorder": 3}
-        look |= {"color": colour, "marker": marker, "label": name, "clip_on": False}
-        legend[plain] += axes.plot(
-            bits["mean"], **look, **{} if plain else {"ls": "--", "mfc": "w"}
+        look: dict[str, Any] = (
+            {"lw": 2.2, "ms": 9, "zorder": 4} if is_own else {"lw": 1.3, "ms": 5, "zorder": 3}
         )
+        look |= {"color": colour, "marker": marker, "label": name, "clip_on": False}
+        look |= {} if plain else {"ls": "--", "mfc": "w"}
+        legend[plain] += axes.plot(bits["mean"], **look)
         axes.fill_between(bits.index, bits["min"], bits["max"], color=colour, alpha=0.15, lw=0)
 
     payload, distances = shown.payload.max(), sorted({*shown.distance})
@@ -66,13 +67,14 @@ def figure(runs: pd.DataFrame, own: Collection[str] = ()) -> Figure:
     )
     about = f"{budget(runs)}.\nWidth {shown.width.max()}; mean and range over seeds."
     axes.set_title(about, loc="left", size="small", color="0.3")
-    for plain, place in ((False, "upper"), (True, "lower")):
+    places: dict[bool, Any] = {False: "outside right upper", True: "outside right lower"}
+    for plain, place in places.items():
         if lines := sorted(legend[plain], key=lambda it: -it.get_xydata()[:, 1].mean()):
             drawn.legend(
                 lines,
                 [it.get_label() for it in lines],
                 title=ALONG[plain],
-                loc=f"outside right {place}",
+                loc=place,
                 alignment="left",
                 handlelength=3,
                 frameon=False,
