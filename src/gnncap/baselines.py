@@ -11,7 +11,6 @@ from torch_geometric.data import Batch
 from torch_geometric.nn.conv.gcn_conv import gcn_norm
 
 from gnncap.examples import GraphTransformer
-from gnncap.models.user import Module
 
 
 class Baseline(nn.Module):
@@ -140,7 +139,7 @@ def mlp(width: int) -> nn.Module:
     return nn.Sequential(nn.Linear(width, 2 * width), nn.ELU(), nn.Linear(2 * width, width))
 
 
-def orthogonal(module: Module) -> Module:
+def orthogonal[Module: nn.Module](module: Module) -> Module:
     for parameter in module.parameters():
         (nn.init.orthogonal_ if parameter.dim() == 2 else nn.init.zeros_)(parameter)
     return module

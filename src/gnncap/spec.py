@@ -119,7 +119,7 @@ class ModelSpec:
     )
 
     @classmethod
-    def of(cls, **given: Any) -> "ModelSpec":
+    def of(cls, **given: Any) -> ModelSpec:
         """With the defaults that depend on other settings."""
         for key in ("width", "layer_widths") if given.get("parameters") else ():
             require(given.get(key) is None, f"parameters chooses the width, so leave out {key}")
@@ -284,7 +284,7 @@ class RunSpec:
         object.__setattr__(self, "model", replace(self.model, **RELAYING))
 
     @classmethod
-    def of(cls, **keywords: Any) -> "RunSpec":
+    def of(cls, **keywords: Any) -> RunSpec:
         """From one flat set of keywords, as users give them. Every value is checked."""
         given = check_settings(KEYWORDS, keywords)
 
@@ -304,7 +304,7 @@ class RunSpec:
         )
 
     @classmethod
-    def from_dict(cls, content: Mapping[str, Any]) -> "RunSpec":
+    def from_dict(cls, content: Mapping[str, Any]) -> RunSpec:
         """The inverse of `as_dict`. A setting that an older file lacks has its default."""
         return cls(
             Task(**content["task"]),
@@ -324,10 +324,10 @@ class RunSpec:
         every = {each.keyword: getattr(part, each.name) for part, each in declared}
         return {keyword: every[keyword] for keyword in keywords}
 
-    def with_model(self, **changes: Any) -> "RunSpec":
+    def with_model(self, **changes: Any) -> RunSpec:
         return replace(self, model=replace(self.model, **changes))
 
-    def with_training(self, **changes: Any) -> "RunSpec":
+    def with_training(self, **changes: Any) -> RunSpec:
         return replace(self, training=replace(self.training, **changes))
 
     @property

@@ -189,7 +189,7 @@ def test_late_steps_score_each_labels_rival():
             Confused(), recipe, data, range(start, start + 9), np.random.default_rng(0)
         )
         rivals = data.train.labels[block.order] ^ 1
-        shares.append(np.mean(list(map(np.isin, rivals, block.candidates))))
+        shares.append(np.mean(list(map(np.isin, rivals, block.candidates, strict=True))))
     assert shares[0] < 0.4 < 0.9 < shares[1]
 
 
@@ -202,8 +202,8 @@ def test_late_steps_score_both_halves_and_their_rivals():
     block = draw_block(Confused(), recipe, data, range(800, 900), np.random.default_rng(0))
     halves = block.samples.pairs[block.order].reshape(len(block.order), -1)
     assert block.candidates.shape[1] < recipe.outputs / 3
-    assert np.all(list(map(np.isin, halves, block.candidates)))
-    assert np.mean(list(map(np.isin, halves ^ 1, block.candidates))) > 0.9
+    assert np.all(list(map(np.isin, halves, block.candidates, strict=True)))
+    assert np.mean(list(map(np.isin, halves ^ 1, block.candidates, strict=True))) > 0.9
 
 
 @pytest.mark.parametrize(

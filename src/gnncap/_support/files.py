@@ -136,7 +136,7 @@ def reading(path: Path, kind: str) -> Iterator[None]:
         raise
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from None
-    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
+    except ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error:
         raise InputError(
             f"{path}: truncated, damaged or not a gnncap {kind} file; delete it to have it remade"
         ) from None

@@ -9,19 +9,17 @@ import time
 import warnings
 from collections.abc import Callable, Generator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from typing import Any, TypeVar
+from typing import Any
 
 from gnncap._support.errors import InputError
 from gnncap._support.libraries import quieten
 
-Name = TypeVar("Name")
-Result = TypeVar("Result")
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
-def in_processes(
+def in_processes[Result, Name](
     work: Callable[[Any], Result], items: Mapping[Name, Any], cores: int, **environment: str
-) -> Generator[tuple[Name, Result], None, None]:
+) -> Generator[tuple[Name, Result]]:
     """`work` on each item, as they finish. An error, or closing this, ends all workers at once.
 
     Each worker is a pool of its own, so that the death of one names the item that it had.

@@ -8,20 +8,19 @@ since a workflow's job gets values that are already checked.
 import inspect
 import os
 import re
+from annotationlib import Format
 from collections.abc import Callable, Mapping
 from dataclasses import MISSING, dataclass, field, fields
 from difflib import get_close_matches
 from functools import cache, reduce, wraps
 from operator import or_
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, ParamSpec, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import numpy as np
 
 from gnncap._support.errors import InputError
 
-Parameters = ParamSpec("Parameters")
-Result = TypeVar("Result")
 NOUNS = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
 LIMIT_WORDS = {"ge": "from", "gt": "above", "le": "to", "lt": "and below"}
 NULL_WORDS = ("null", "none", "~")
@@ -110,9 +109,16 @@ def check(name: str, value: Any, hint: Any, text: bool = False, **limits: float)
         raise InputError(f"{name} must be {describe(hint, **limits)}, got {shown}") from None
 
 
-def typed(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+def signature_of(function: Callable[..., Any]) -> inspect.Signature:
+    """Also where an annotation names what is not defined, or not yet."""
+    return inspect.signature(function, annotation_format=Format.FORWARDREF)
+
+
+def typed[**Parameters, Result](
+    function: Callable[Parameters, Result],
+) -> Callable[Parameters, Result]:
     """Checks the arguments that are annotated as numbers, truth values, text or choices."""
-    signature = inspect.signature(function)
+    signature = signature_of(function)
     hints = {
         name: parameter.annotation
         for name, parameter in signature.parameters.items()

@@ -45,7 +45,7 @@ def code_digest(source: bytes) -> str:
     try:
         lines = decode_source(source).split("\n")
         tokens = list(tokenize.generate_tokens(io.StringIO("\n".join(lines)).readline))
-    except (SyntaxError, UnicodeError, tokenize.TokenError):  # it will fail when it is imported
+    except SyntaxError, UnicodeError, tokenize.TokenError:  # it will fail when it is imported
         return digest(source)
     # The text is hashed, and not the tokens, since those differ between versions of Python.
     for (first, start), (last, end) in sorted(remarks(tokens), reverse=True):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from gnncap.analysis.model_outputs import Probe
 
 COPIES = 3  # relabelled ones of each class, for a model
-Value = TypeVar("Value")
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,7 +156,7 @@ def audit(
     )
 
 
-def by_depth(refinement: Refinement, measure: Callable[[Numbers], Value]) -> list[Value]:
+def by_depth[Value](refinement: Refinement, measure: Callable[[Numbers], Value]) -> list[Value]:
     """A measure of the groups after round 1, 2, …, up to the last one that changes them."""
     values: list[Value] = []
     for depth in refinement.changes():
@@ -170,7 +169,7 @@ def confused(groups: Numbers, graphs: Numbers) -> tuple[int, Pairs]:
     return pair_count(groups), pair_examples(groups, graphs)
 
 
-def isomorphism_test(probe: "Probe", refinement: Refinement, progress: bool) -> dict[str, Any]:
+def isomorphism_test(probe: Probe, refinement: Refinement, progress: bool) -> dict[str, Any]:
     firsts = np.flatnonzero(refinement.is_original())
     with Progress("Running the model", (1 + COPIES) * len(firsts), progress) as bar:
         outputs = probe.outputs(firsts, False, bar)

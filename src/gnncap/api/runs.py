@@ -5,7 +5,7 @@ import inspect
 import textwrap
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from tqdm import tqdm
 
@@ -24,10 +24,8 @@ from gnncap.training.loop import History
 from gnncap.training.record import Record
 from gnncap.training.run import Run
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def showing_settings(function: Function) -> Function:
+def showing_settings[Function: Callable[..., Any]](function: Function) -> Function:
     """Puts the settings in place of `**settings`, for `help` and for completion."""
     signature = inspect.signature(function)
     *own, _ = signature.parameters.values()

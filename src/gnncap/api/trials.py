@@ -97,7 +97,7 @@ def results(
     return rows
 
 
-def trained(trials: Sequence[Trial], cores: int) -> Generator[tuple[Trial, Row], None, None]:
+def trained(trials: Sequence[Trial], cores: int) -> Generator[tuple[Trial, Row]]:
     """In workers, and then here whatever they could not do as this process would."""
     left = dict.fromkeys(trials)
     if cores > 1 and not multiprocessing.current_process().daemon:

@@ -64,7 +64,7 @@ def percent(share: float) -> str:
 
 
 class Report:
-    def __init__(self, result: "Audit", unit: str) -> None:
+    def __init__(self, result: Audit, unit: str) -> None:
         self.result: Any = result
         self.unit = unit  # what names a graph for the reader
 

@@ -47,7 +47,7 @@ def label_of(
     return " ".join([model, *given, *[f"with {transform}"] * bool(transform)])
 
 
-def records(frame: "pd.DataFrame") -> list[dict[str, Any]]:
+def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
     return json_format.loads(frame.to_json(orient="records"))
 
 
@@ -55,14 +55,14 @@ def score(row: Any) -> str:
     return f"{row.score:.1f}" + f" ± {row.score_sd:.1f}".replace(" ± nan", "")
 
 
-def case_table(runs: "pd.DataFrame") -> str:
+def case_table(runs: pd.DataFrame) -> str:
     bits = runs.pivot_table("certified_bits", ["case", "payload"], "model", sort=False)
     names = ["Yours" if it in {*runs.model[~runs.published]} else it for it in bits]
     rows = ((*case, *(f"{it:4.1f}" for it in row)) for case, row in bits.iterrows())
     return table([("Case", "Bits sent", *names), *rows])
 
 
-def rank_table(ranked: "pd.DataFrame") -> str:
+def rank_table(ranked: pd.DataFrame) -> str:
     rows = (
         (
             it.rank,

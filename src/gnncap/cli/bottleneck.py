@@ -58,7 +58,7 @@ def bottleneck(
         result.plot(plot)
 
 
-def report(result: "Bottleneck") -> Iterator[str]:
+def report(result: Bottleneck) -> Iterator[str]:
     summary, sizes = result.summary, result.architecture
     yield f"{counted(summary['graphs'], 'graph')}; {described(sizes)}"
     if not result.worst:
@@ -107,7 +107,7 @@ def figures(summary: dict[str, Any]) -> str:
     return table([header, *rows] if any(header) else rows)
 
 
-def remarks(result: "Bottleneck") -> Iterator[str]:
+def remarks(result: Bottleneck) -> Iterator[str]:
     summary = result.summary
     cuts = summary["graphs"] - summary["too_small"]
     stages = {"": summary}
@@ -132,8 +132,8 @@ def remarks(result: "Bottleneck") -> Iterator[str]:
         yield f"The transform made {counted(directed, 'graph')} directed: edges count one way."
 
 
-def worst(result: "Bottleneck") -> str:
-    def cell(measures: "Measures", name: str) -> str:
+def worst(result: Bottleneck) -> str:
+    def cell(measures: Measures, name: str) -> str:
         mark = "≤" * (name == "cut_edges" and not measures.exact)
         now = mark + FIGURES[name][1](getattr(measures, name))
         return f"{cell(measures.before, name)} → {now}" if measures.before else now

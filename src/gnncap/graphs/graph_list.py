@@ -51,7 +51,7 @@ class GraphList:
     def costs(self, indices: np.ndarray) -> np.ndarray:
         return 1 + self.sizes[indices] + self.edge_starts[indices + 1] - self.edge_starts[indices]
 
-    def take(self, indices: np.ndarray) -> "GraphList":
+    def take(self, indices: np.ndarray) -> GraphList:
         """These graphs, in this order."""
         nodes, _ = spans(self.node_starts, indices)
         edges, edge_starts = spans(self.edge_starts, indices)
@@ -77,7 +77,7 @@ class GraphList:
         return rows
 
     @classmethod
-    def from_rows(cls, rows: Rows) -> "GraphList":
+    def from_rows(cls, rows: Rows) -> GraphList:
         count, nodes = rows.shape
         graph, low, high = np.nonzero(np.triu(adjacency_matrices(rows)))
         starts = np.searchsorted(graph, np.arange(count + 1))

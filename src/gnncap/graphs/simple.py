@@ -41,7 +41,7 @@ class Plain:
     labels: Labels
 
     @classmethod
-    def checked(cls, nodes: Any, arcs: Arcs, features: set[str], labels: Labels) -> "Plain":
+    def checked(cls, nodes: Any, arcs: Arcs, features: set[str], labels: Labels) -> Plain:
         require(len(nodes) <= MAX_NODES, f"{len(nodes):,} nodes; the limit is {MAX_NODES:,}")
         kept = undirected(nodes, arcs)
         edge_labels = list(map(hashable, labels.edges))

@@ -2,11 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
 
 from gnncap._support.errors import cause_of
-
-Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -14,7 +11,7 @@ class Failure:
     cause: str
 
 
-def attempt(check: Callable[[], Value]) -> Value | Failure:
+def attempt[Value](check: Callable[[], Value]) -> Value | Failure:
     """Only an interrupt gets through."""
     try:
         return check()

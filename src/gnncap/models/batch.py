@@ -30,7 +30,7 @@ class Graphs:
     side: Tensor  # [graphs, the task's nodes]: 0 for Alice, 1 for Bob
     endpoints: Tensor  # [graphs, nodes, the task's bridges]: whether that bridge attaches here
 
-    def shown(self) -> "Graphs":
+    def shown(self) -> Graphs:
         """After the run's transform, if that is still to come."""
         return self
 
@@ -59,7 +59,7 @@ class Graphs:
         """The inverse of `columns`, from [1, channels, nodes of the batch]."""
         return self.padded(columns[0].T)
 
-    def to_pyg(self) -> "Batch":
+    def to_pyg(self) -> Batch:
         raise NotImplementedError
 
     def cuts(self) -> np.ndarray:
@@ -74,7 +74,7 @@ class DenseBatch(Graphs):
     adjacency: Tensor  # [graphs, nodes, nodes]
     bridges: int  # those that `adjacency` has: all, or none
     inner_arcs: int  # the directed edges within halves, known without asking the device
-    transformer: "Transformer | None" = None
+    transformer: Transformer | None = None
 
     def shown(self) -> Graphs:
         return self.transformer(self) if self.transformer else self
@@ -99,7 +99,7 @@ class DenseBatch(Graphs):
     def cuts(self) -> np.ndarray:
         return np.full((len(self.side), 2), self.bridges)
 
-    def halves(self) -> "DenseBatch":
+    def halves(self) -> DenseBatch:
         """Each half as a graph of its own, with no bridge: Alice's, Bob's, Alice's, …"""
         graphs, nodes = self.side.shape
         blocks = self.adjacency.reshape(graphs, 2, nodes // 2, 2, nodes // 2)
@@ -110,14 +110,14 @@ class DenseBatch(Graphs):
         )
         return replace(self, x=x, side=side, endpoints=endpoints, adjacency=adjacency, bridges=0)
 
-    def bridgeless(self) -> "DenseBatch":
+    def bridgeless(self) -> DenseBatch:
         inside = self.side[:, :, None] == self.side[:, None, :]
         return replace(self, adjacency=self.adjacency * inside, bridges=0)
 
-    def double(self) -> "DenseBatch":
+    def double(self) -> DenseBatch:
         return replace(self, x=self.x.double(), adjacency=self.adjacency.double())
 
-    def to_pyg(self) -> "Batch":
+    def to_pyg(self) -> Batch:
         graphs, nodes = self.side.shape
         arcs = self.inner_arcs + 2 * graphs * self.bridges
         graph, source, target = torch.nonzero_static(self.adjacency, size=arcs).T
@@ -133,7 +133,7 @@ class DenseBatch(Graphs):
         return pyg_batch(by_node | by_edge, starts, ["edge_index"])
 
 
-def pyg_batch(values: dict[str, Tensor], starts: dict[str, Tensor], numbered: list[str]) -> "Batch":
+def pyg_batch(values: dict[str, Tensor], starts: dict[str, Tensor], numbered: list[str]) -> Batch:
     """What `Batch.from_data_list` would give, from attributes that are joined already.
 
     `starts` has where each graph's part starts, and the end. The `numbered` ones hold nodes.

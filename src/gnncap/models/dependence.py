@@ -5,17 +5,15 @@ user's own generator ignores it. But noise has no direction, and a dependence ha
 """
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import torch
 from torch import Tensor
 
 TOLERANCE = 1e-5  # of the values' size: rounding, when sums are taken in another order
 LEARNT, DRAWS = 4, 24  # noise passes each later draw half the time, so all 20 once in a million
-Seen = TypeVar("Seen")
 
 
-def both(observe: Callable[[bool, int], Seen], seed: int) -> tuple[Seen, Seen]:
+def both[Seen](observe: Callable[[bool, int], Seen], seed: int) -> tuple[Seen, Seen]:
     """`observe(changed, seed)` without the change, and with it. They take turns to go first, so
     that a drift from call to call has no direction either."""
     seen = {changed: observe(changed, seed) for changed in (seed % 2 == 1, seed % 2 == 0)}

@@ -21,11 +21,11 @@ class Inputs:
     nodes: int = 0  # where the graph is always the same one, its nodes
 
     @classmethod
-    def ids_of(cls, task: Outline) -> "Inputs":
+    def ids_of(cls, task: Outline) -> Inputs:
         return cls(*task.channels)
 
     @classmethod
-    def after(cls, transformer: "Transformer") -> "Inputs":
+    def after(cls, transformer: Transformer) -> Inputs:
         from gnncap.models.transforms.batch import EDGE_FEATURES, channels
 
         probe, graph = transformer.probe, transformer.examples[0]

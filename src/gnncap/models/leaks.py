@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import lru_cache, partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -22,7 +22,6 @@ from gnncap.tasks.universe import Samples, Universe
 
 PROBED_GRAPHS = 64
 RANDOM = "{} is random, and its noise could hide a leak"
-Seen = TypeVar("Seen")
 
 
 class Probe(NamedTuple):
@@ -116,7 +115,7 @@ def changes(draw: Callable[[int], tuple[Tensor, Tensor]]) -> bool | str:
     return RANDOM.format("the model's output") if found is None else found
 
 
-def with_one_transcript(
+def with_one_transcript[Seen](
     body: Body,
     graphs: DenseBatch,
     swapped: DenseBatch,

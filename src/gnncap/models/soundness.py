@@ -105,4 +105,4 @@ def alike(first: list[Tensor], second: list[Tensor]) -> bool:
         one, other = one.double().nan_to_num(), other.double().nan_to_num()
         return bool((one - other).abs().max() <= TOLERANCE * one.abs().max())
 
-    return 0 < len(first) == len(second) and all(map(close, first, second))
+    return 0 < len(first) == len(second) and all(map(close, first, second, strict=True))

@@ -3,11 +3,12 @@
 import copy
 import inspect
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from torch import Tensor, nn
 
 from gnncap._support.errors import InputError, blaming, require
+from gnncap._support.settings import signature_of
 from gnncap.models.batch import DenseBatch, Graphs
 from gnncap.models.body import Body, cuts_in_reach
 from gnncap.models.inputs import Inputs
@@ -15,7 +16,6 @@ from gnncap.models.traffic import Traffic
 from gnncap.theory.capacities import Architecture
 
 Factory = Callable[..., nn.Module]
-Module = TypeVar("Module", bound=nn.Module)
 
 
 class UserModule(Body):
@@ -101,12 +101,12 @@ def asked_for(factory: Factory, inputs: Inputs, per_node: bool) -> dict[str, Any
 
 def parameters_of(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
     try:
-        return inspect.signature(function).parameters
-    except (TypeError, ValueError):  # compiled code may have no signature
+        return signature_of(function).parameters
+    except TypeError, ValueError:  # compiled code may have no signature
         return {}
 
 
-def clone(module: Module) -> Module:
+def clone[Module: nn.Module](module: Module) -> Module:
     """A deep copy, also of a module that kept a tensor of its last forward pass."""
     kept = [value for part in module.modules() for value in vars(part).values()]
     kept += [entry for value in kept if isinstance(value, list | tuple) for entry in value]

@@ -47,19 +47,19 @@ class Bounds:
     answers: int | Law = field(repr=False)
 
     @classmethod
-    def of(cls, task: Task, alphabet: int = 2) -> "Bounds":
+    def of(cls, task: Task, alphabet: int = 2) -> Bounds:
         if task.family and task.edge_probability is None and task.bridges == 1:
             return cls.outlined(task, Outline.of(task), None, alphabet)
         return cls.of_universe(Universe.of(task), alphabet)
 
     @classmethod
-    def of_universe(cls, universe: Universe, alphabet: int = 2) -> "Bounds":
+    def of_universe(cls, universe: Universe, alphabet: int = 2) -> Bounds:
         return cls.outlined(universe.task, universe.outline, universe, alphabet)
 
     @classmethod
     def outlined(
         cls, task: Task, outline: Outline, universe: Universe | None, alphabet: int
-    ) -> "Bounds":
+    ) -> Bounds:
         halves = outline.halves if universe is None or universe.law is None else universe.law
         answers = halves if universe is None else universe.answers
         worst = worst_case_symbols(outline.halves, alphabet)

@@ -29,7 +29,7 @@ class Cut:
     bridges: int
 
     @staticmethod
-    def of(halves: Rows, bridges: int) -> "Cut":
+    def of(halves: Rows, bridges: int) -> Cut:
         return (Cut if bridges == 1 else WideCut)(halves, bridges)
 
     @property

@@ -63,7 +63,7 @@ class Dataset:
         return self.universe.is_endless or self.sampling.size(self.universe.classes) > MAX_STORED
 
     @classmethod
-    def draw(cls, universe: AnyUniverse, sampling: Sampling) -> "Dataset":
+    def draw(cls, universe: AnyUniverse, sampling: Sampling) -> Dataset:
         sizes, seed = sampling.split_sizes(universe.classes), [sampling.seed]
         if universe.is_endless:  # a third number, so that no training block shares its stream
             sizes, seed = sampling.endless_sizes(), [sampling.seed, 0, 1]
@@ -86,7 +86,7 @@ class Dataset:
         save_arrays(path, "data set", header, arrays, compress=True)
 
     @classmethod
-    def load(cls, path: Path) -> "Dataset":
+    def load(cls, path: Path) -> Dataset:
         with reading(path, "data set"):
             header, arrays = load_arrays(path, "data set")
             universe = restored_universe(header, arrays)

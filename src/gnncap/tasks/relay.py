@@ -30,7 +30,7 @@ class Payloads:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def __getitem__(self, index: slice | np.ndarray) -> "Payloads":
+    def __getitem__(self, index: slice | np.ndarray) -> Payloads:
         return Payloads(self.labels[index])
 
 

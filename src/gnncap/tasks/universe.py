@@ -32,7 +32,7 @@ class Samples:
     def __len__(self) -> int:
         return len(self.pairs)
 
-    def __getitem__(self, index: slice | np.ndarray) -> "Samples":
+    def __getitem__(self, index: slice | np.ndarray) -> Samples:
         return Samples(self.pairs[index], self.ids[index], self.labels[index])
 
     def commonest_label(self) -> int:
@@ -59,7 +59,7 @@ class Outline:
         return self.nodes, self.nodes
 
     @classmethod
-    def of(cls, task: Task) -> "Outline":
+    def of(cls, task: Task) -> Outline:
         """With no enumeration where a formula gives the counts."""
         if task.family is None or task.bridges > 1:
             return Universe.of(task).outline
@@ -75,7 +75,7 @@ class Universe:
     is_endless = False  # whether no sample comes twice
 
     @classmethod
-    def of(cls, task: Task) -> "Universe":
+    def of(cls, task: Task) -> Universe:
         halves, chance = task.halves(), task.edge_probability
         law = None if chance is None else random_graph_law(halves, chance, task.free_roots)
         return cls(task, halves, law)
@@ -153,7 +153,7 @@ class Universe:
         return {"task": asdict(self.task)}, {"halves": self.halves, **law}
 
     @classmethod
-    def restored(cls, header: dict[str, Any], arrays: Arrays) -> "Universe":
+    def restored(cls, header: dict[str, Any], arrays: Arrays) -> Universe:
         return cls(Task(**header["task"]), arrays.pop("halves"), arrays.pop("law", None))
 
     def packed(self, samples: Samples) -> Arrays:

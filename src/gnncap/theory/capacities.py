@@ -23,7 +23,7 @@ class Capacity(NamedTuple):
     two_way: float  # a rigorous total, since the global state can inform both sides
 
     @classmethod
-    def of(cls, edges: int, shared: int) -> "Capacity":
+    def of(cls, edges: int, shared: int) -> Capacity:
         """From the symbols that the cut's edges carry in one direction, and the global state's."""
         return cls(edges + shared, 2 * edges + shared, 2 * (edges + shared))
 
@@ -52,7 +52,7 @@ class Architecture:
     @typed
     def of(
         cls, depth: int, width: Sizes, message_size: Sizes | None = None, global_size: Sizes = 0
-    ) -> "Architecture":
+    ) -> Architecture:
         """Each size is one number for all layers or one for each. Messages default to the width."""
         require(depth >= 0, f"depth cannot be negative, got {depth}")
         return cls(
@@ -62,17 +62,18 @@ class Architecture:
         )
 
     def layers(self) -> list[Layer]:
-        return list(map(Layer, self.widths, self.message_sizes, self.global_sizes))
+        return list(map(Layer, self.widths, self.message_sizes, self.global_sizes, strict=True))
 
-    def narrowed(self) -> "Architecture":
+    def narrowed(self) -> Architecture:
         """As the built-in networks are: no message is wider than the state that it is made from.
 
         >>> Architecture.of(depth=2, width=(1, 8)).narrowed().message_sizes
         (1, 1)
         """
-        sources = self.widths[:1] + self.widths
+        sources = (self.widths[:1] + self.widths)[:-1]
         return replace(
-            self, message_sizes=tuple(map(min, sources, self.widths, self.message_sizes))
+            self,
+            message_sizes=tuple(map(min, sources, self.widths, self.message_sizes, strict=True)),
         )
 
     @typed
@@ -82,7 +83,7 @@ class Architecture:
         >>> Architecture.of(depth=3, width=8, message_size=2, global_size=1).capacity()
         Capacity(one_way=9, as_printed=15, two_way=18)
         """
-        edges = cut * sum(map(min, self.widths[:depth], self.message_sizes[:depth]))
+        edges = cut * sum(map(min, self.widths[:depth], self.message_sizes[:depth], strict=True))
         return Capacity.of(edges, sum(self.global_sizes[:depth]))
 
 

@@ -53,7 +53,7 @@ class Calibration(NamedTuple):
     line: Values  # [bits, 2]
 
     @classmethod
-    def of(cls, logits: np.ndarray, bits: np.ndarray) -> "Calibration":
+    def of(cls, logits: np.ndarray, bits: np.ndarray) -> Calibration:
         """Logistic regression by Newton's method, with Platt's softened targets."""
         values, spread = finite(logits), finite(logits).std(axis=0)
         centre, spread = values.mean(axis=0), np.where(spread > 0, spread, 1)

@@ -25,10 +25,10 @@ class Split:
     party: NDArray[np.int8]  # of each node
 
     @classmethod
-    def of(cls, arcs: Arcs, alice: Mask, bob: Mask) -> "Split":
+    def of(cls, arcs: Arcs, alice: Mask, bob: Mask) -> Split:
         return cls(arcs, alice.astype(np.int8) - bob)
 
-    def swapped(self) -> "Split":
+    def swapped(self) -> Split:
         return Split(self.arcs, -self.party)
 
     @property

@@ -25,23 +25,23 @@ class Behaviour:
             return f"a copy of it failed on the processor with {self.failure}"
         return None if self.first_steps else "the seed does not fix what it does"
 
-    def confirmed_by(self, again: "Behaviour") -> "Behaviour":
+    def confirmed_by(self, again: Behaviour) -> Behaviour:
         return replace(
             self,
             first_steps=self.first_steps if self.starts_like(again) else None,
             answers=self.answers if self.answers_like(again) else None,
         )
 
-    def allows(self, other: "Behaviour") -> bool:
+    def allows(self, other: Behaviour) -> bool:
         """Whether nothing speaks against their being of the same code."""
         if self.first_steps:
             return self.starts_like(other)
         return not self.failure and self.layout == other.layout
 
-    def starts_like(self, other: "Behaviour") -> bool:
+    def starts_like(self, other: Behaviour) -> bool:
         return self.layout == other.layout and self.close(self.first_steps, other.first_steps)
 
-    def answers_like(self, other: "Behaviour") -> bool:
+    def answers_like(self, other: Behaviour) -> bool:
         return self.close(self.answers, other.answers)
 
     def close(self, one: Sketch | None, other: Sketch | None) -> bool:

@@ -57,7 +57,7 @@ class Folder:
             stored = Identity.stored_in(
                 (load_json if name == RECORD else load_header)(path, KINDS[name])
             )
-        except (InputError, TypeError):
+        except InputError, TypeError:
             return f"a {name} that this release cannot read"
         what = "an unfinished run" if name == CHECKPOINT else "a run"
         if stored is None:

@@ -35,7 +35,7 @@ class Identity:
         behaviour = stored["behaviour"] and Behaviour(**stored["behaviour"])
         return cls(**stored | {"behaviour": behaviour})
 
-    def differences(self, now: "Identity") -> list[str]:
+    def differences(self, now: Identity) -> list[str]:
         """What it was made with, unlike a run that starts `now`, leaving the user's code aside."""
         if self.settings != now.settings:
             return ["other settings"]

@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +15,6 @@ from gnncap.models.schedule import capacity_of, exchanges
 from gnncap.spec import RunSpec
 from gnncap.tasks.universe import Outline
 from gnncap.training.engines import engine_for
-
-Value = TypeVar("Value")
 
 BETAS = (0.9, 0.99)
 ADAM_EPSILON = 1e-8
@@ -55,7 +52,7 @@ FOR_BITS = Schedule(600, 32, 5, thrift=4)
 WITH_SYMBOLS = {"glued": Schedule(3_000, 64, 5), "relay": replace(FOR_BITS, steps=2_000)}
 
 
-def serving(by_most_classes: dict[float, Value], classes: int) -> Value:
+def serving[Value](by_most_classes: dict[float, Value], classes: int) -> Value:
     return next(value for most, value in by_most_classes.items() if classes <= most)
 
 

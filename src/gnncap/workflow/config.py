@@ -125,7 +125,7 @@ class Config:
                 task.require_glued()
         return tasks
 
-    def with_seeds(self, seeds: tuple[int, ...] | None) -> "Config":
+    def with_seeds(self, seeds: tuple[int, ...] | None) -> Config:
         return replace(self, grid=replace(self.grid, seeds=seeds or self.grid.seeds))
 
     def outline(self, task: Task) -> Outline:

@@ -164,13 +164,13 @@ NOTEBOOK = """
 import torch
 from torch_geometric.nn import GCNConv, global_add_pool
 SCALE = 1
-def act(x):
+def act(x: OnlyForTypeCheckers):
     return x.relu() * SCALE
 class Conv(GCNConv):
     def message(self, x_j, edge_weight):
         return x_j
 class Net(torch.nn.Module):
-    def __init__(self, in_channels, out_channels, depth, width):
+    def __init__(self, in_channels, out_channels, depth: Unknown, width):
         super().__init__()
         self.conv = Conv(in_channels, out_channels)
     def forward(self, batch):
@@ -193,7 +193,7 @@ def test_a_class_of_the_same_name_is_another_model(tmp_path, old, new):
         gnncap.train("graph6", other, out=tmp_path, **QUICK)
     with pytest.raises(InputError, match="has changed"):
         gnncap.load_run(tmp_path, other).predict(GRAPH)
-    remarked = defined(NOTEBOOK.replace("act(x):\n", 'act(x):\n    "Doc."\n    # note\n'))
+    remarked = defined(NOTEBOOK.replace("Checkers):\n", 'Checkers):\n    "Doc."\n    # note\n'))
     for same in (first, remarked, first(6, 3, 2, 4)):
         assert len(gnncap.load_run(tmp_path, same).predict(GRAPH).outcome) == 1
 

@@ -190,7 +190,14 @@ def autograd_loss(logits, targets, candidates):
     if candidates is not None:
         ruled_out = torch.from_numpy(~np.isin(np.arange(logits[0].shape[1]), candidates))
         logits = [scores.masked_fill(ruled_out, -torch.inf) for scores in logits]
-    return sum(map(torch.nn.functional.cross_entropy, logits, torch.from_numpy(targets).long().T))
+    return sum(
+        map(
+            torch.nn.functional.cross_entropy,
+            logits,
+            torch.from_numpy(targets).long().T,
+            strict=True,
+        )
+    )
 
 
 @pytest.mark.parametrize("frozen", [False, True])

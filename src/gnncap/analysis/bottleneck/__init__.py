@@ -64,7 +64,7 @@ def bottleneck(
     if changed is not None:
         with bar("Measuring after the transform") as shown:
             per_graph = measure(architecture, changed, shown, before=per_graph)
-    per_graph = list(map(named, per_graph, (graph.names for graph in originals)))
+    per_graph = list(map(named, per_graph, (graph.names for graph in originals), strict=True))
     return Bottleneck(architecture, per_graph, dataset.positions, originals, changed)
 
 

@@ -38,8 +38,8 @@ class Measures:
     unrolled: int | None  # from `side` to the rest
     unrolled_back: int | None
     out_of_reach: float
-    before: "Measures | None" = field(default=None, repr=False)  # the graph without the transform
-    same_sides: "Measures | None" = field(default=None, repr=False)  # its cut, with the transform
+    before: Measures | None = field(default=None, repr=False)  # the graph without the transform
+    same_sides: Measures | None = field(default=None, repr=False)  # its cut, with the transform
 
     def as_dict(self) -> dict[str, Any]:
         fields = dict(vars(self))

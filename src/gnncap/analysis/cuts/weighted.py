@@ -23,7 +23,7 @@ class Weighted:
     received: Numbers  # arcs from it
 
     @classmethod
-    def of(cls, arcs: Arcs, weights: np.ndarray, counts: Numbers | None = None) -> "Weighted":
+    def of(cls, arcs: Arcs, weights: np.ndarray, counts: Numbers | None = None) -> Weighted:
         """`counts` says how often each arc is there. Loops are dropped."""
         nodes, proper = len(weights), arcs[0] != arcs[1]
         tails, heads = arcs[:, proper].astype(np.int64)
@@ -60,10 +60,10 @@ class Weighted:
         """The arcs from this side to the other."""
         return int(self.sent[leaving(self.pairs, side)].sum())
 
-    def merged(self, cluster: Numbers) -> "Weighted":
+    def merged(self, cluster: Numbers) -> Weighted:
         """With one node for each cluster. These are numbered from 0."""
         return Weighted.of(cluster[self.pairs], np.bincount(cluster, self.weights), self.sent)
 
-    def part(self, kept: Mask) -> "Weighted":
+    def part(self, kept: Mask) -> Weighted:
         inside, name = kept[self.pairs].all(axis=0), (kept.cumsum() - 1).astype(np.int32)
         return Weighted.of(name[self.pairs[:, inside]], self.weights[kept], self.sent[inside])

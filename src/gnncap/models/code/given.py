@@ -21,7 +21,7 @@ class Objects(NamedTuple):
     transform: Transform | None = None
     in_place: bool = False  # whether to train the very module that the factory returns
 
-    def found(self, model: ModelSpec, seed: int = 0) -> "Objects":
+    def found(self, model: ModelSpec, seed: int = 0) -> Objects:
         """With those that only the spec names. What their import draws comes from the `seed`."""
         if not model.user_code:
             return self
@@ -43,7 +43,7 @@ class GivenModel:
     value: Any = None  # unless the name finds it
 
     @classmethod
-    def of(cls, model: Model) -> "GivenModel":
+    def of(cls, model: Model) -> GivenModel:
         if isinstance(model, str):
             return cls.of(load_factory(model)) if is_fileless(model) else cls(model)
         require(
@@ -66,7 +66,7 @@ class GivenTransform:
     value: Transform | None = None  # unless the name finds it
 
     @classmethod
-    def of(cls, transform: Model | None) -> "GivenTransform":
+    def of(cls, transform: Model | None) -> GivenTransform:
         if transform is None or (isinstance(transform, str) and not is_fileless(transform)):
             return cls(transform)
         function = load_transform(transform)

@@ -8,6 +8,7 @@ import io
 import marshal
 import pickle
 import sys
+from annotationlib import Format, get_annotations
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
@@ -27,7 +28,7 @@ class Parcel:
         try:
             with users_modules_by_value():
                 packer.dump(value)
-        except (pickle.PicklingError, RecursionError):
+        except pickle.PicklingError, RecursionError:
             packer.shared = [value]
             pickle.dump(Shared(0), buffer := io.BytesIO())
         self.content = buffer.getvalue()
@@ -76,6 +77,8 @@ class Packer(cloudpickle.Pickler):
             return marshal.loads, (marshal.dumps(value),)
         if isinstance(value, CACHED) and self.goes_by_value(value.__wrapped__):
             return with_cache, (value.__wrapped__, value.cache_parameters())
+        if isinstance(value, FunctionType) and self.goes_by_value(value):
+            settle_annotations(value)
         if isinstance(value, FunctionType | type):
             reduced = super().reducer_override(value)
             if reduced is not NotImplemented:
@@ -91,6 +94,14 @@ class Packer(cloudpickle.Pickler):
     def goes_by_value(self, function: Any) -> bool:
         home = getattr(function, "__module__", None)
         return home == "__main__" or bool(users_file(sys.modules.get(home or "")))
+
+
+def settle_annotations(function: FunctionType) -> None:
+    """cloudpickle evaluates them, which fails for a name that only a type checker imports."""
+    try:
+        get_annotations(function)
+    except NameError:
+        function.__annotations__ = get_annotations(function, format=Format.STRING)
 
 
 def with_cache(function: Any, parameters: dict[str, Any]) -> Any:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from gnncap._support.errors import InputError, require
+from gnncap._support.settings import signature_of
 from gnncap.models.code.lookup import load_factory
 from gnncap.spec import CODE_NAME
 
@@ -37,7 +38,7 @@ def load_transform(transform: str | Callable[..., Any]) -> Transform:
 
 def accepts(function: Callable[..., Any], *arguments: Any) -> bool:
     try:
-        inspect.signature(function).bind(*arguments)
+        signature_of(function).bind(*arguments)
     except TypeError:
         return False
     return True

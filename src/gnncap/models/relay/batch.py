@@ -27,15 +27,15 @@ class Wiring:
     x: Tensor  # [nodes, channels]; for a built-in model with the transform's node attributes
     arcs: Tensor
     edge_features: Tensor | None = None
-    transformed: "Data | None" = None
-    batches: dict[int, "Batch"] = field(default_factory=dict, init=False)  # by their size
+    transformed: Data | None = None
+    batches: dict[int, Batch] = field(default_factory=dict, init=False)  # by their size
 
     @classmethod
-    def of(cls, relay: Relay, device: torch.device) -> "Wiring":
+    def of(cls, relay: Relay, device: torch.device) -> Wiring:
         blank = relay.blank()
         return cls(relay, *(torch.from_numpy(blank[key]).to(device) for key in ("x", "edge_index")))
 
-    def after(self, transform: Transform, joins_encodings: bool) -> tuple["Wiring", Inputs]:
+    def after(self, transform: Transform, joins_encodings: bool) -> tuple[Wiring, Inputs]:
         """The transform sees the graph just this once, so it cannot pass on a payload."""
         from gnncap.models.transforms.batch import EDGE_FEATURES, arcs_of, channels
         from gnncap.models.transforms.gaps import gap_error, gaps_in
@@ -59,12 +59,12 @@ class Wiring:
         sizes = {key: channels(graph, [key]).shape[1] for key in edges}
         return Wiring(self.relay, x, arcs, features, graph), Inputs(x.shape[1], 0, encodings, sizes)
 
-    def graph(self) -> "Data":
+    def graph(self) -> Data:
         from gnncap.tasks.pyg import as_data
 
         return self.transformed.clone() if self.transformed else as_data(self.relay.blank())
 
-    def edgeless(self) -> "Wiring":
+    def edgeless(self) -> Wiring:
         graph = self.graph()
         for key in (
             key for key, _ in self.graph() if key.startswith("edge") or key == "bridge_mask"
@@ -87,7 +87,7 @@ class Wiring:
         bits = torch.arange(self.relay.payload, device=self.x.device)
         return self.holders[0] * self.x.shape[1] + bits
 
-    def batch(self, size: int) -> "Batch":
+    def batch(self, size: int) -> Batch:
         """With tensors of its own, which a model may change."""
         from torch_geometric.data import Batch
 
@@ -100,10 +100,10 @@ class Wiring:
     def codes(self, samples: Payloads) -> Tensor:
         return torch.from_numpy(samples.labels).to(self.x.device)
 
-    def from_samples(self, samples: Payloads) -> "RelayBatch":
+    def from_samples(self, samples: Payloads) -> RelayBatch:
         return self(self.codes(samples))
 
-    def __call__(self, bits: Tensor, _: Any = None) -> "RelayBatch":
+    def __call__(self, bits: Tensor, _: Any = None) -> RelayBatch:
         x = (
             self.x.flatten()
             .repeat(len(bits), 1)
@@ -132,7 +132,7 @@ class RelayBatch(Graphs):
             sent = edge(sent, features[:, None].to(sent.dtype))
         return by_node.index_add(0, targets, sent).transpose(0, 1)
 
-    def to_pyg(self) -> "Batch":
+    def to_pyg(self) -> Batch:
         batch = self.wiring.batch(len(self.x))
         batch.x = self.rows(self.x)
         return batch

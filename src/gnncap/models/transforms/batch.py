@@ -27,9 +27,7 @@ class TransformedBatch(Graphs):
     transform: str  # its name
 
     @classmethod
-    def of(
-        cls, pyg: Batch, source: Graphs, joined: list[str], transform: str
-    ) -> "TransformedBatch":
+    def of(cls, pyg: Batch, source: Graphs, joined: list[str], transform: str) -> TransformedBatch:
         """`joined` names the node attributes that follow `x` in its channels."""
         graphs, most = pyg.num_graphs, int(pyg.ptr.diff().max())
         x, places = channels(pyg, ["x", *joined]).to(source.x.dtype), None

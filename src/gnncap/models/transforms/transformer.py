@@ -160,5 +160,5 @@ def equal(one: Any, other: Any) -> bool:
     if isinstance(one, dict) and isinstance(other, dict):
         one, other = list(one.items()), list(other.items())
     if isinstance(one, list | tuple) and isinstance(other, list | tuple):
-        return len(one) == len(other) and all(map(equal, one, other))
+        return len(one) == len(other) and all(map(equal, one, other, strict=True))
     return bool(np.array_equal(one, other))

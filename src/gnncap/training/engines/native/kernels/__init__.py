@@ -11,5 +11,5 @@ if TYPE_CHECKING:
 VARIANTS = _baseline.supported_variants()  # fastest last
 
 
-def kernel_class(variant: str = VARIANTS[-1]) -> "type[Kernel]":
+def kernel_class(variant: str = VARIANTS[-1]) -> type[Kernel]:
     return import_module(f"{__name__}._{variant}").Kernel
