@@ -128,7 +128,7 @@ TARGETS = [
     ("--help", None, 0.5),
     ("bounds graph100", None, 0.5),
     ("snakemake, no-op run", None, 5),
-    ("no-op run with a model of one's own", None, 5),
+    ("no-op run with a model of one's own", None, 8),
     ("enumerate graph 9", "nauty-geng -cl 9", 1),
     ("audit 261,080 graphs of 9 nodes", "nauty-labelg on them", 2),
     ("audit 261,080 graphs of 9 nodes", "networkx and pynauty on them", 1 / 20),

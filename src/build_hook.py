@@ -72,5 +72,5 @@ class BuildHook(BuildHookInterface):
         if version != "editable":
             build_data.update(pure_python=False, infer_tag=True)
             build_data["artifacts"] += ["*.so", "compiled.sha256"]
-            bundled = [*WORKFLOW, *[BASELINES] * Path(BASELINES).exists()]
+            bundled = [*WORKFLOW, BASELINES]
             build_data["force_include"] |= {name: f"gnncap/bundled/{name}" for name in bundled}
