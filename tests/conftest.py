@@ -14,6 +14,13 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture
+def few_graphs(monkeypatch):
+    """For tests that are about neither the accuracy nor batch norm's statistics."""
+    monkeypatch.setattr("gnncap.training.evaluation.GRID_GRAPHS", 1)
+    monkeypatch.setattr("gnncap.training.loop.CALIBRATION_GRAPHS", 128)
+
+
+@pytest.fixture
 def simulate(tmp_path_factory, monkeypatch):
     """Call it with some cards to give them to this process and to those that it starts."""
     from simulation.simulated_cuda import Machine

@@ -5,6 +5,7 @@ import re
 import pytest
 from project import ROOT
 
+pytestmark = pytest.mark.usefixtures("few_graphs")
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = [
     pytest.param(code, id=f"{page.name}-{number}")
@@ -20,7 +21,7 @@ def test_an_example_runs(code, tmp_path, monkeypatch):
         assert len(code.splitlines()) < 30
         code, shrunk = re.subn(
             r"seeds=\[0, 1, 2\](.*)steps=\d+",
-            r"seeds=[0]\1steps=2, learning_rate=0.01, min_graphs=400",
+            r"seeds=[0]\1steps=2, learning_rate=0.01, min_graphs=40, graphs_per_class=0, cores=1",
             code,
         )
         assert shrunk

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-import torch_geometric.transforms as T
 from user_models import Small
 
 import gnncap
@@ -25,15 +24,15 @@ def records(folder):
 
 
 def test_rows_are_those_of_single_runs(tmp_path):
-    models = {"ours": "gin", "+ loops": {"model": Small, "transform": T.AddSelfLoops()}}
+    models = {"ours": "gin", "+ norm": {"model": Small, "options": {"flaw": "graph_norm"}}}
     quick = QUICK | {"batch_size": 8, "min_graphs": 200, "graphs_per_class": 0}
     settings = quick | {"width": [2, 4], "bridges": [1, 2], "learning_rate": [1e-5, 0.02]}
-    table = gnncap.compare(["graph8"], models, seeds=[3, 4], **settings)
+    table = gnncap.compare(["graph8"], models, seeds=[3, 4], cores=1, **settings)
     assert table[["model", "width", "bridges", "seeds"]].values.tolist() == [
         [label, width, bridges, 2] for label in models for width in (2, 4) for bridges in (1, 2)
     ]
     row = table.iloc[-1]
-    alike = quick | {"bridges": 2, "learning_rate": row.learning_rate} | models["+ loops"]
+    alike = quick | {"bridges": 2, "learning_rate": row.learning_rate} | models["+ norm"]
     runs = [gnncap.train("graph8", seed=seed, **alike) for seed in (3, 4)]
     accuracies = [run.test_accuracy for run in runs]
     assert row.test_accuracy == pytest.approx(np.mean(accuracies))
@@ -185,7 +184,7 @@ models = {"shared": Net, "locking": locking, "patched": patched}
 for cores, seeds in [(1, [0, 1]), (2, [1, 0])]:
     table = gnncap.compare(
         "graph8", models, seeds=seeds, cores=cores, learning_rate=0.03, steps=10, depth=1, width=4,
-        min_graphs=400, progress=False,
+        min_graphs=400, graphs_per_class=0, batch_size=16, progress=False,
     )
     print(table.test_accuracy.round(9).tolist(), table.validation_accuracy.round(9).tolist())
 """

@@ -14,6 +14,7 @@ from gnncap.examples import VirtualNodeGIN
 from gnncap.models import leaks
 from gnncap.models.dependence import depends
 
+pytestmark = pytest.mark.usefixtures("few_graphs")
 QUICK = {"depth": 2, "width": 4, "steps": 2, "min_graphs": 60, "batch_size": 8}
 LEAK, NO_LEAK, NOT_CHECKED = "leak found", "no leak found", "not checked"
 

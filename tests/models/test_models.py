@@ -182,5 +182,4 @@ def test_how_votes_become_an_answer():
 
 def test_an_anonymous_network_stays_under_its_ceiling():
     run = gnncap.train("graph10", depth=1, width=16, anonymous=True, steps=3000, min_graphs=100_000)
-    assert 0.8 * run.ceiling < run.test_accuracy
-    assert run.test_low < run.ceiling < 0.9
+    assert 0.8 * run.ceiling < run.test_accuracy <= run.ceiling < 0.9

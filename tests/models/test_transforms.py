@@ -20,7 +20,10 @@ from gnncap.models.transforms import transformer
 from gnncap.training.experiment import make_engine
 
 QUICK = {"depth": 2, "width": 4, "steps": 3, "min_graphs": 300, "batch_size": 16}
-pytestmark = pytest.mark.filterwarnings("ignore:Sparse (CSR|invariant)")
+pytestmark = [
+    pytest.mark.usefixtures("few_graphs"),
+    pytest.mark.filterwarnings("ignore:Sparse (CSR|invariant)"),
+]
 
 
 def subdivide(graph):
@@ -320,16 +323,16 @@ def test_a_result_on_a_device_is_brought_back():
 
 def test_a_stored_run_knows_its_transform(tmp_path):
     graph, walks = nx.barbell_graph(3, 0), T.AddRandomWalkPE
-    run = gnncap.train("graph6", PNA, transform=walks(3), out=tmp_path, **QUICK)
-    assert gnncap.train("graph6", PNA, transform=walks(3), out=tmp_path, **QUICK).curve == run.curve
+    run = gnncap.train("graph6", GIN, transform=walks(3), out=tmp_path, **QUICK)
+    assert gnncap.train("graph6", GIN, transform=walks(3), out=tmp_path, **QUICK).curve == run.curve
     with pytest.raises(gnncap.InputError, match="behaved differently"):
-        gnncap.train("graph6", PNA, transform=walks(4), out=tmp_path, **QUICK)
-    loaded = gnncap.load_run(tmp_path, PNA)
+        gnncap.train("graph6", GIN, transform=walks(4), out=tmp_path, **QUICK)
+    loaded = gnncap.load_run(tmp_path, GIN)
     assert loaded.predict(graph, transform=walks(3)).outcome == run.predict(graph).outcome
     with pytest.raises(gnncap.InputError, match="pass it again, as transform"):
         loaded.predict(graph)
     with pytest.raises(gnncap.InputError, match="behaved differently"):
-        loaded.predict(graph, transform=walks(3, attr_name="other"))
+        loaded.predict(graph, transform=T.Compose([T.AddSelfLoops(), walks(3)]))
     again = gnncap.evaluate("graph6", run.module, transform=walks(3), **QUICK)
     assert again.test_accuracy == run.test_accuracy
 

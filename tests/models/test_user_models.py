@@ -7,6 +7,7 @@ from user_models import Small
 import gnncap
 from gnncap.models.user import clone
 
+pytestmark = pytest.mark.usefixtures("few_graphs")
 QUICK = {"depth": 2, "width": 8, "steps": 2, "min_graphs": 600}
 
 

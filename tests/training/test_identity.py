@@ -27,6 +27,7 @@ from gnncap.training import evaluation, experiment
 from gnncap.training.engines import engine_for
 from gnncap.training.own_code import training_sources
 
+pytestmark = pytest.mark.usefixtures("few_graphs")
 QUICK = {"depth": 3, "width": 4, "steps": 2, "min_graphs": 100, "graphs_per_class": 0}
 GRAPH = nx.barbell_graph(3, 0)
 G, S = pyg.GraphConv, pyg.SAGEConv
@@ -199,7 +200,7 @@ def test_sparse_and_half_precision_buffers_are_stored(tmp_path):
 
 MODELS = {
     "GIN": {"model": "gnncap.examples:GIN", "depth": 8},
-    "PNA": {"model": "gnncap.examples:PNA", "message_bits": 1},
+    "GAT": {"model": "gnncap.examples:StockGNN", "options": {"layer": "GAT"}, "message_bits": 1},
     "GPS": {"model": "gnncap.examples:GraphTransformer", "readout": "node"},
     "hub": {"transform": "torch_geometric.transforms:VirtualNode"},
 }

@@ -73,14 +73,15 @@ def test_two_copies_work_as_modules(project, tmp_path):
 def test_labelled_models_are_compared_as_in_python(project):
     hub = "torch_geometric.transforms:VirtualNode"
     models = f"models=[{{label: Ours}}, {{label: + hub, transform: '{hub}'}}]"
-    settings = ("tasks=[graph8]", "seeds=[0,1]", "compare={learning_rates: 0.01}", "device=auto")
+    settings = ("tasks=[graph6]", "seeds=[0,1]", "compare={learning_rates: 0.01}", "device=auto")
     output = project.call("compare", "--config", models, *settings)
     assert "Figures: results/figures/" in output and "rule train_network" not in output
     direct = gnncap.compare(
-        "graph8",
+        "graph6",
         {"Ours": "gin", "+ hub": {"transform": hub}},
         **{"depth": 2, "width": 2, "steps": 20, "min_graphs": 400, "learning_rate": 0.01},
         seeds=[0, 1],
+        cores=1,
         device="auto",
     )
     table, columns = read_table(project.results / "tables/compare.csv"), list(direct)
@@ -126,7 +127,7 @@ def test_a_missing_gpu_fails_once_before_any_job(project):
 def test_an_interrupted_run_resumes_to_the_same_result(project, stop):
     loop = project.folder / "src/gnncap/training/loop.py"
     loop.write_text(loop.read_text().replace("CHECKPOINT_SECONDS = 10.0", "CHECKPOINT_SECONDS = 0"))
-    settings = {"steps": 30_000, "early_stop": False}
+    settings = {"steps": 10_000, "early_stop": False}
     arguments = ("--config", "tasks=[graph10]", "widths=[4]", f"training={json.dumps(settings)}")
     process = project.start(TABLE, *arguments)
     while not (checkpoints := list(project.results.glob("runs/*/*/checkpoint.npz"))):

@@ -12,6 +12,7 @@ import gnncap
 from gnncap import InputError
 from gnncap.models.code import texts
 
+pytestmark = pytest.mark.usefixtures("few_graphs")
 QUICK = {"depth": 2, "width": 4, "steps": 1, "min_graphs": 100}
 GRAPH = nx.barbell_graph(3, 0)
 MODEL = '''

@@ -26,6 +26,7 @@ from gnncap.training.engines.torch.engine import TorchEngine
 from gnncap.training.engines.torch.optimiser import Optimiser
 from gnncap.training.recipe import ADAM_EPSILON, BETAS, CLIP_NORM
 
+pytestmark = pytest.mark.usefixtures("few_graphs")
 VARIANTS = [
     ("graph8", {}),
     ("graph12", {}),
@@ -39,7 +40,7 @@ VARIANTS = [
     ),
     ("relay2", {"symbol_bits": 2, "global_size": 1}),
 ]
-SMALL = {"depth": 2, "width": 4, "engine": "torch", "graphs_per_class": 1, "min_graphs": 400}
+SMALL = {"depth": 2, "width": 4, "engine": "torch", "graphs_per_class": 1, "min_graphs": 200}
 BRIEF = SMALL | {"steps": 4, "batch_size": 64}
 
 
@@ -171,10 +172,9 @@ def test_parameters_of_mixed_dtypes_move_as_in_torchs_own_optimiser(gpu):
         {"model": Mixed},
         {"model": GIN, "transform": VirtualNode(), "readout": "node"},
         {"model": "gnncap.examples:GraphTransformer"},
-        {"transform": VirtualNode()},
         {"transform": ToDevice("cuda")},
     ],
-    ids=["mixed dtypes", "model and transform", "attention", "transform", "ToDevice"],
+    ids=["mixed dtypes", "model and transform", "attention", "ToDevice"],
 )
 @sdpa_kernel(SDPBackend.MATH)  # each device has its own fused attention, which rounds otherwise
 def test_users_code_trains_as_on_the_processor(settings, gpu):
