@@ -1,6 +1,8 @@
 """Tells the user's own code from that of Python, of gnncap and of installed packages."""
 
+import gc
 import os
+import sys
 import warnings
 from pathlib import Path
 
@@ -18,3 +20,9 @@ def is_library(file: str | Path) -> bool:
 def quieten() -> None:
     """For our own processes. Importing PyG makes torch warn of what no user can change."""
     warnings.filterwarnings("ignore", "`torch.jit.script` is")
+
+
+def skip_last_collection() -> None:
+    """For a program's exit, where collecting torch's objects would only take time."""
+    if "triton" not in sys.modules:  # it would report all of its own as leaks
+        gc.freeze()

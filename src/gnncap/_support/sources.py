@@ -80,7 +80,7 @@ def lineage(module: str) -> list[str]:
     return [".".join(parts[: index + 1]) for index in range(len(parts))]
 
 
-def own_sources(module: str, without: tuple[str, ...] = ()) -> set[Path]:
+def own_sources(module: str) -> set[Path]:
     """The files of one of our modules, and of all ours that it imports, directly or not.
 
     A package's __init__ counts only where it is imported from; elsewhere it just holds names.
@@ -89,21 +89,22 @@ def own_sources(module: str, without: tuple[str, ...] = ()) -> set[Path]:
     seen, waiting = set(), [module]
     while waiting:
         name = waiting.pop()
-        if name in seen or not name.startswith("gnncap.") or name.startswith(without):
-            continue
-        seen.add(name)
-        stem = PACKAGE.parent.joinpath(*name.split("."))
-        if stem.with_suffix(".pyx").is_file():
-            files.update(cython_sources(stem.parent))
-        for file in filter(Path.is_file, (stem / "__init__.py", stem.with_suffix(".py"))):
-            files.add(file)
-            waiting += own_imports(file.read_bytes())
+        if name not in seen and name.startswith("gnncap."):
+            seen.add(name)
+            own, imported = own_module(name)
+            files.update(own)
+            waiting += imported
     return files
 
 
 @cache
-def own_imports(source: bytes) -> list[str]:
-    return list(imported_names(ast.parse(source), ""))
+def own_module(name: str) -> tuple[list[Path], list[str]]:
+    """Its files, and the names that it imports."""
+    stem = PACKAGE.parent.joinpath(*name.split("."))
+    python = [*filter(Path.is_file, (stem / "__init__.py", stem.with_suffix(".py")))]
+    cython = cython_sources(stem.parent) if stem.with_suffix(".pyx").is_file() else []
+    trees = (ast.parse(file.read_bytes()) for file in python)
+    return [*python, *cython], [it for tree in trees for it in imported_names(tree, "")]
 
 
 def files_digest(files: Iterable[Path]) -> str:

@@ -11,7 +11,7 @@ from contextlib import redirect_stderr, redirect_stdout, suppress
 from typing import Any, TextIO
 
 from gnncap._support.errors import InputError, one_line_errors
-from gnncap._support.libraries import quieten
+from gnncap._support.libraries import quieten, skip_last_collection
 
 YOUNG_OBJECTS = 50_000  # more than a quick command's imports make
 
@@ -65,7 +65,7 @@ def main(arguments: list[str] | None = None) -> None:
     if arguments is None:  # as a program, which would spend a tenth of a short run collecting
         arguments = sys.argv[1:]
         gc.set_threshold(YOUNG_OBJECTS)
-        atexit.register(gc.freeze)
+        atexit.register(skip_last_collection)
         quieten()
     with one_line_errors():
         if arguments[:1] == ["workflow"]:

@@ -5,7 +5,6 @@ already. On a cluster or under conda it runs the stage itself.
 """
 
 import atexit
-import gc
 import os
 import socket
 import sys
@@ -17,9 +16,10 @@ DONE = b"done"
 def main(arguments: list[str]) -> str | None:
     """The error, if there is one."""
     if WORKERS not in os.environ:
+        from gnncap._support.libraries import skip_last_collection
         from gnncap.workflow.stages import run_stage
 
-        atexit.register(gc.freeze)  # at exit, collecting torch's objects would only take time
+        atexit.register(skip_last_collection)
         return run_stage(*arguments)
     with socket.socket(socket.AF_UNIX) as link:
         link.connect(os.environ[WORKERS])
