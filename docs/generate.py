@@ -50,7 +50,7 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from gnncap import theory as theory
-from gnncap.models.code.given import Model
+from gnncap.user_code.given import Model
 from gnncap.tasks.keywords import Location
 {imports}
 

@@ -10,7 +10,6 @@ from gnncap.analysis.bottleneck import bottleneck as bottleneck
 from gnncap.api.bench import bench as bench
 from gnncap.api.comparison import compare as compare
 from gnncap.api.runs import load_run as load_run
-from gnncap.models.code.given import Model
 from gnncap.report.comparison.figure import plot_comparison as plot_comparison
 from gnncap.tasks.keywords import Location
 from gnncap.tasks.keywords import bounds as bounds
@@ -19,6 +18,7 @@ from gnncap.tasks.relay import Relay as Relay
 from gnncap.theory.capacities import Architecture as Architecture
 from gnncap.theory.capacities import capacity as capacity
 from gnncap.training.run import Run as Run
+from gnncap.user_code.given import Model
 
 __version__: str
 HOMES: dict[str, str]

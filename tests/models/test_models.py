@@ -7,11 +7,11 @@ from torch_geometric.loader import DataLoader
 from torch_geometric.nn import GINConv
 
 import gnncap
-from gnncap.models.batch import BatchBuilder
-from gnncap.models.leaks import leaks
+from gnncap.batches.builder import BatchBuilder
 from gnncap.models.mpnn import Layer
 from gnncap.models.network import build
 from gnncap.models.readouts import NO_ANSWER, READOUTS
+from gnncap.probes.leaks import leaks
 from gnncap.spec import ModelSpec, RunSpec
 from gnncap.tasks.dataset import Dataset, Sampling
 from gnncap.tasks.task import Task

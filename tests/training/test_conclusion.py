@@ -5,7 +5,7 @@ import pytest
 from helpers import prepared
 
 import gnncap
-from gnncap.models.traffic import Traffic
+from gnncap.traffic.account import Traffic
 from gnncap.training.conclusion import conclude
 from gnncap.training.evaluation import exam_for
 from gnncap.training.experiment import make_engine

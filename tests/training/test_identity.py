@@ -24,7 +24,7 @@ from gnncap._support.compiled import PACKAGE
 from gnncap._support.settings import setting
 from gnncap.spec import RunSpec
 from gnncap.training import evaluation, experiment
-from gnncap.training.engines import engine_for
+from gnncap.training.engine_choice import engine_for
 from gnncap.training.own_code import training_sources
 
 pytestmark = pytest.mark.usefixtures("few_graphs")
@@ -221,7 +221,7 @@ def test_a_processor_that_rounds_otherwise_recognises_the_runs(tmp_path):
 
 
 # They store a result, name it, or refuse a mistake. None can change a number.
-HARMLESS = ("_support/", "models/code/", "api/", "graphs/__init__", "graphs/graph6")
+HARMLESS = ("_support/", "user_code/", "api/", "graphs/__init__", "graphs/graph6")
 HARMLESS += ("training/record", "training/engines/native/__init__", "training/engines/native/kern")
 
 

@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 from torch_geometric.data import Batch
 
+from gnncap.batches.graphs import pyg_batch
 from gnncap.graphs.graph_list import GraphList
 from gnncap.graphs.labels import Palette
-from gnncap.models.batch import pyg_batch
 
 
 class Batcher:

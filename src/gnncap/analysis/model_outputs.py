@@ -17,14 +17,14 @@ from gnncap.analysis.model_inputs import Batcher, relabelled
 from gnncap.analysis.pairs import Numbers
 from gnncap.analysis.random_gin import RandomGIN
 from gnncap.analysis.separation import Floats
+from gnncap.batches.inputs import Inputs
 from gnncap.graphs.graph_list import GraphList, Graphs, parts
-from gnncap.models.code.given import GivenModel, Model
-from gnncap.models.code.lookup import IN_MEMORY, load_factory
-from gnncap.models.inputs import Inputs
-from gnncap.models.precision import InDoublePrecision
-from gnncap.models.seeding import seeded
 from gnncap.models.user import UserModule, clone, parameters_of
 from gnncap.spec import CODE_NAME, KEYWORDS
+from gnncap.user_code.given import GivenModel, Model
+from gnncap.user_code.lookup import IN_MEMORY, load_factory
+from gnncap.user_code.precision import InDoublePrecision
+from gnncap.user_code.seeding import seeded
 
 BUILT_IN = {"gin": RandomGIN}
 BATCH = 2**14  # roughly its nodes and edges

@@ -14,8 +14,6 @@ from gnncap._support.errors import answering_for, require
 from gnncap._support.settings import check, members, typed
 from gnncap.api.job import Job, folder_path
 from gnncap.api.trials import Trial, assign_folders, results
-from gnncap.models.code.given import Model
-from gnncap.models.code.packed import UserCode
 from gnncap.report.comparison.table import comparison_table
 from gnncap.spec import KEYWORDS
 from gnncap.tasks.keywords import GivenTask, Location, task_of
@@ -26,6 +24,8 @@ from gnncap.training.candidate import Candidate
 from gnncap.training.comparison import RATES, at_rates
 from gnncap.training.experiment import make_engine, universe_of
 from gnncap.training.recipe import Recipe
+from gnncap.user_code.given import Model
+from gnncap.user_code.packed import UserCode
 
 Entry = Model | Mapping[str, Any]
 MAX_RUNS = 100_000

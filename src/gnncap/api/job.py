@@ -6,7 +6,6 @@ from typing import Any, Self
 
 from gnncap._support.errors import require
 from gnncap._support.settings import check
-from gnncap.models.code.given import GivenModel, GivenTransform, Model, Objects
 from gnncap.spec import RunSpec
 from gnncap.tasks.keywords import GivenTask, Location, task_keywords
 from gnncap.tasks.kinds import AnyUniverse
@@ -14,6 +13,7 @@ from gnncap.tasks.relay import Relay
 from gnncap.training.devices import on_this_machine
 from gnncap.training.experiment import universe_of
 from gnncap.training.sizing import fitting_width
+from gnncap.user_code.given import GivenModel, GivenTransform, Model, Objects
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,6 @@ from tqdm import tqdm
 from gnncap._support.errors import naming, require
 from gnncap._support.settings import typed
 from gnncap.api.job import Job, folder_path
-from gnncap.models.code.given import GivenModel, GivenTransform, Model
-from gnncap.models.code.packed import UserCode
 from gnncap.spec import KEYWORDS, ModelSpec
 from gnncap.tasks.keywords import GivenTask, Location
 from gnncap.training.candidate import Candidate
@@ -23,6 +21,8 @@ from gnncap.training.folder import Folder
 from gnncap.training.loop import History
 from gnncap.training.record import Record
 from gnncap.training.run import Run
+from gnncap.user_code.given import GivenModel, GivenTransform, Model
+from gnncap.user_code.packed import UserCode
 
 
 def showing_settings[Function: Callable[..., Any]](function: Function) -> Function:

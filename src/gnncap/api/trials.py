@@ -20,13 +20,13 @@ from gnncap._support.errors import answering_for
 from gnncap._support.processes import in_processes, usable_cores
 from gnncap._support.progress import BAR
 from gnncap._support.sources import digest
-from gnncap.models.code.given import Objects
 from gnncap.tasks.dataset import Dataset
 from gnncap.training.behaviour import Behaviour
 from gnncap.training.candidate import Candidate
 from gnncap.training.experiment import train_run
 from gnncap.training.folder import Folder
 from gnncap.training.record import RECORD, load_result
+from gnncap.user_code.given import Objects
 
 Row = dict[str, Any]
 Sample = tuple[Candidate, Behaviour]
@@ -136,7 +136,7 @@ def train(trial: Trial) -> Row:
     with answering_for(str(trial)), ExitStack() as held:
         objects = held.enter_context(code.parcel.opened()) if code else Objects()
         if recipe.engine == "torch":
-            from gnncap.models.seeding import on_one_thread  # imports torch
+            from gnncap.user_code.seeding import on_one_thread  # imports torch
 
             held.enter_context(on_one_thread())
         return train_run(recipe, data_of(trial.candidate), trial.folder, objects)[0].as_dict()

@@ -11,12 +11,12 @@ from gnncap._support.errors import require
 from gnncap._support.settings import settings_of
 from gnncap.cli.output import CHUNK, Output, table
 from gnncap.graphs.graph6 import format_graphs
-from gnncap.models.schedule import capacity_of, exchanges
 from gnncap.spec import ModelSpec
 from gnncap.tasks.bounds import Bounds, Verdict
 from gnncap.tasks.task import Task
 from gnncap.tasks.universe import Universe
 from gnncap.theory.ceilings import ReadoutName
+from gnncap.traffic.schedule import capacity_of, exchanges
 
 
 def sample(task: str, count: int, seed: int = 0, **settings: Any) -> Output:

@@ -1,5 +1,5 @@
 """What a network is made of: a preset, a body of layers, a readout and a head.
 
 `network.build` assembles them in torch. The native engine and the planner need no torch, so
-`presets`, `heads`, `readouts`, `initial`, `traffic` and `code` import none.
+`presets`, `heads`, `readouts` and `initial` import none.
 """

@@ -4,9 +4,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gnncap.models.batch import DenseBatch
-from gnncap.models.traffic import Traffic
+from gnncap.batches.graphs import DenseBatch
 from gnncap.theory.capacities import Architecture
+from gnncap.traffic.account import Traffic
 
 
 class Crossing(nn.Identity):

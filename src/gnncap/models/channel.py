@@ -13,11 +13,11 @@ from operator import mul
 import torch
 from torch import Tensor, nn
 
-from gnncap.models.batch import DenseBatch, Graphs
+from gnncap.batches.graphs import DenseBatch, Graphs
 from gnncap.models.body import Body, Crossing
 from gnncap.models.link import Link, Speech
-from gnncap.models.schedule import Exchange, capacity_of
-from gnncap.models.traffic import Traffic
+from gnncap.traffic.account import Traffic
+from gnncap.traffic.schedule import Exchange, capacity_of
 
 # Random ids would spread the words, as the penalty asks, and say nothing about the half.
 ID_STRENGTH = 0.01

@@ -9,9 +9,9 @@ from dataclasses import replace
 import torch
 from torch import Tensor, nn
 
-from gnncap.models.batch import DenseBatch
+from gnncap.batches.graphs import DenseBatch
+from gnncap.batches.inputs import Inputs
 from gnncap.models.body import Body
-from gnncap.models.inputs import Inputs
 from gnncap.models.mpnn import MPNN
 from gnncap.models.network import Network, users_encoder
 from gnncap.models.presets import preset_of

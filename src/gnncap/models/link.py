@@ -9,10 +9,10 @@ import torch
 from torch import Tensor, nn
 
 from gnncap.models.body import Crossing
-from gnncap.models.schedule import Exchange
+from gnncap.traffic.schedule import Exchange
 
 MOST_SYMBOL_BITS = 8  # more are sent as several symbols
-LEAK = 0.1
+NEGATIVE_SLOPE = 0.1
 
 
 class Speech(NamedTuple):
@@ -60,7 +60,7 @@ class Link(nn.Module):
     def score(self, speakers: Tensor) -> Tensor:
         """[halves, speakers, inputs] → [symbols of all speakers, values, halves]"""
         hidden = torch.baddbmm(self.bias, speakers.transpose(0, 1), self.first)
-        scores = nn.functional.leaky_relu(hidden, LEAK) @ self.second
+        scores = nn.functional.leaky_relu(hidden, NEGATIVE_SLOPE) @ self.second
         scores = self.norm(scores.transpose(0, 1).flatten(1))
         return scores.T.reshape(-1, self.values, len(speakers))
 

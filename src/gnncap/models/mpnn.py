@@ -6,13 +6,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from gnncap.models.batch import DenseBatch, Graphs
+from gnncap.batches.graphs import DenseBatch, Graphs
+from gnncap.batches.inputs import Inputs
 from gnncap.models.body import Body, Crossing, cuts_in_reach
 from gnncap.models.initial import FIRST_KINKS, RESIDUAL_SCALE
-from gnncap.models.inputs import Inputs
 from gnncap.models.presets import NORM_EPSILON, Preset
-from gnncap.models.traffic import Traffic
 from gnncap.theory.capacities import Architecture
+from gnncap.traffic.account import Traffic
 
 WIDE = 16  # channels
 

@@ -7,21 +7,21 @@ from typing import Any
 from torch import Tensor, nn, strided
 
 from gnncap._support.errors import require
-from gnncap.models.batch import DenseBatch
+from gnncap.batches.graphs import DenseBatch
+from gnncap.batches.inputs import Inputs
 from gnncap.models.body import Body
 from gnncap.models.channel import Channelled
-from gnncap.models.code.lookup import load_factory
 from gnncap.models.heads import head_of
 from gnncap.models.initial import initialise
-from gnncap.models.inputs import Inputs
 from gnncap.models.mpnn import MPNN, Stretch
 from gnncap.models.presets import preset_of
 from gnncap.models.readouts import READOUTS
-from gnncap.models.schedule import exchanges
 from gnncap.models.symbols.network import SymbolNetwork
 from gnncap.models.user import Factory, UserModule, clone
 from gnncap.spec import ModelSpec, RunSpec
 from gnncap.tasks.universe import Outline
+from gnncap.traffic.schedule import exchanges
+from gnncap.user_code.lookup import load_factory
 
 CARRIED_HEADS = "halves_head"
 

@@ -9,11 +9,11 @@ from torch import Tensor, nn
 
 from gnncap._support.errors import InputError, blaming, require
 from gnncap._support.settings import signature_of
-from gnncap.models.batch import DenseBatch, Graphs
+from gnncap.batches.graphs import DenseBatch, Graphs
+from gnncap.batches.inputs import Inputs
 from gnncap.models.body import Body, cuts_in_reach
-from gnncap.models.inputs import Inputs
-from gnncap.models.traffic import Traffic
 from gnncap.theory.capacities import Architecture
+from gnncap.traffic.account import Traffic
 
 Factory = Callable[..., nn.Module]
 
@@ -57,7 +57,7 @@ class UserModule(Body):
         return shown.padded(output) if self.per_node else output
 
     def require_masked(self, transformed: Any) -> None:
-        from gnncap.models.transforms.gaps import require_masked  # it imports PyG
+        from gnncap.batches.transforms.gaps import require_masked  # it imports PyG
 
         require_masked(self.module, transformed.to_pyg(), transformed.transform)
 

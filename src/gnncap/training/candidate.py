@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from gnncap._support.files import Arrays
-from gnncap.models.code.packed import UserCode
 from gnncap.tasks.kinds import AnyUniverse
 from gnncap.training.behaviour import OTHER_BEHAVIOUR, Behaviour
 from gnncap.training.identity import Identity
 from gnncap.training.recipe import Recipe
+from gnncap.user_code.packed import UserCode
 
 
 @dataclass(frozen=True, eq=False)

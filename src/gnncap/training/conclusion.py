@@ -8,9 +8,8 @@ from typing import Any
 
 import gnncap
 from gnncap._support.errors import require
-from gnncap.models.attempts import Failure, attempt
-from gnncap.models.traffic import Traffic
 from gnncap.tasks.dataset import MAX_EVALUATED, Dataset
+from gnncap.traffic.account import Traffic
 from gnncap.training.convergence import still_improving
 from gnncap.training.engines.interface import Engine
 from gnncap.training.engines.native.engine import VARIANTS
@@ -18,6 +17,7 @@ from gnncap.training.judges import JUDGES
 from gnncap.training.loop import History
 from gnncap.training.recipe import Recipe
 from gnncap.training.record import Record
+from gnncap.user_code.attempts import Failure, attempt
 
 
 def conclude(

@@ -2,7 +2,7 @@
 
 from gnncap._support.errors import InputError
 from gnncap.spec import RunSpec
-from gnncap.training.engines import engine_for
+from gnncap.training.engine_choice import engine_for
 
 # Of depth · width². Up to here a native step is shorter than a GPU needs to start its kernels.
 SMALL_NETWORK = 8 * 32**2

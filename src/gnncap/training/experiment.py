@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from gnncap.models.code.given import Objects
 from gnncap.spec import RunSpec
 from gnncap.tasks.dataset import Dataset
 from gnncap.tasks.kinds import AnyUniverse, universe_for
@@ -15,6 +14,7 @@ from gnncap.training.folder import Folder, log
 from gnncap.training.loop import History, fit
 from gnncap.training.recipe import Recipe
 from gnncap.training.record import Record
+from gnncap.user_code.given import Objects
 
 Report = Callable[[History], None]
 

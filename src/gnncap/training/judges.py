@@ -4,10 +4,10 @@ from dataclasses import replace
 from typing import Any, Protocol
 
 from gnncap.models.readouts import RECEIVERS
-from gnncap.models.traffic import Traffic
 from gnncap.spec import RunSpec
 from gnncap.tasks.dataset import Dataset
 from gnncap.theory.certificate import accuracy_ceiling, certify
+from gnncap.traffic.account import Traffic
 from gnncap.training import evaluation, limits
 from gnncap.training.engines.interface import Engine
 from gnncap.training.record import SAMPLE, Record
@@ -50,7 +50,7 @@ class RelayJudge:
         self.spec, self.data = spec, data
 
     def nominal(self) -> Traffic:
-        from gnncap.models.relay.routes import relay_traffic  # imports torch
+        from gnncap.probes.routes import relay_traffic  # imports torch
 
         model, split = self.spec.model, self.data.universe.split()
         return relay_traffic(split, model.architecture(), "nominal", model.symbol_bits)

@@ -12,9 +12,10 @@ SHARED = {
     "graphs": "_* enumeration gluing graph_list refinement",
     "tasks": "cut dataset kinds task universe",
     "theory": "capacities ceilings counts laws",
-    "models": "heads initial presets readouts schedule traffic",
-    "training": "_candidates blocks conclusion convergence evaluation experiment judges limits "
-    "loop recipe",
+    "models": "heads initial presets readouts",
+    "traffic": "*",
+    "training": "_candidates blocks conclusion convergence engine_choice evaluation experiment "
+    "judges limits loop recipe",
     "training/engines": "__init__ interface",
     "workflow/stages": "train",
 }
@@ -24,7 +25,10 @@ OF_ENGINE = {
         ".": "baselines examples",
         "tasks": "pyg relay relay_graphs",
         "theory": "broadcast certificate flows unrolled",
-        "models": "* relay/* symbols/* transforms/* code/given code/transform",
+        "models": "* symbols/*",
+        "batches": "* transforms/*",
+        "probes": "*",
+        "user_code": "attempts given precision seeding transform",
         "training/engines/torch": "* feeds/*",
     },
 }

@@ -8,8 +8,6 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 
-from gnncap.models.code.given import Objects
-from gnncap.models.code.packed import UserCode
 from gnncap.tasks.dataset import Dataset
 from gnncap.training.behaviour import OTHER_BEHAVIOUR
 from gnncap.training.candidate import Candidate
@@ -17,6 +15,8 @@ from gnncap.training.engines.interface import Engine
 from gnncap.training.loop import QUICK_VALIDATION
 from gnncap.training.recipe import Recipe
 from gnncap.training.record import Record
+from gnncap.user_code.given import Objects
+from gnncap.user_code.packed import UserCode
 
 TOLERANCE = 1e-4  # a module that is already built has its constants in single precision
 

@@ -11,10 +11,10 @@ from gnncap._support.errors import require
 from gnncap.models.heads import Head, head_of
 from gnncap.models.presets import Preset, preset_of
 from gnncap.models.readouts import READOUTS, RECEIVERS, Readout
-from gnncap.models.schedule import capacity_of, exchanges
 from gnncap.spec import RunSpec
 from gnncap.tasks.universe import Outline
-from gnncap.training.engines import engine_for
+from gnncap.traffic.schedule import capacity_of, exchanges
+from gnncap.training.engine_choice import engine_for
 
 BETAS = (0.9, 0.99)
 ADAM_EPSILON = 1e-8

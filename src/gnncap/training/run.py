@@ -7,8 +7,6 @@ from typing import Any
 from gnncap._support.errors import InputError, require
 from gnncap._support.settings import check
 from gnncap.graphs.convert import GraphSource, as_graph_list
-from gnncap.models.code.given import GivenModel, GivenTransform, Model, Objects
-from gnncap.models.code.lookup import IN_MEMORY
 from gnncap.models.readouts import READOUTS
 from gnncap.spec import TrainingSpec
 from gnncap.tasks.dataset import MAX_SEED
@@ -19,6 +17,8 @@ from gnncap.training.provenance import changes_since
 from gnncap.training.recipe import Recipe
 from gnncap.training.record import Record
 from gnncap.training.summary import summary
+from gnncap.user_code.given import GivenModel, GivenTransform, Model, Objects
+from gnncap.user_code.lookup import IN_MEMORY
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -7,13 +7,13 @@ from dataclasses import replace
 from functools import cache
 
 from gnncap._support.errors import InputError, cause_of
-from gnncap.models.code.given import Objects
-from gnncap.models.code.parcel import Parcel
 from gnncap.models.presets import preset_of
 from gnncap.spec import MAX_WIDTH, RunSpec, TrainingSpec
 from gnncap.tasks.kinds import AnyUniverse
 from gnncap.training.engines.native.engine import NativeEngine
 from gnncap.training.recipe import Recipe
+from gnncap.user_code.given import Objects
+from gnncap.user_code.parcel import Parcel
 
 MAX_GAP = 64  # between two widths that a model takes
 

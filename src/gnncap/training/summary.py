@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from gnncap._support.words import counted
-from gnncap.models.traffic import FLOAT_BITS, LEAK, NOT_CHECKED
+from gnncap.traffic.account import FLOAT_BITS, LEAK, NOT_CHECKED
 from gnncap.training.record import POPULATION, Result
 
 SCORED = {

@@ -14,11 +14,11 @@ from typing import Any
 from gnncap._support.errors import InputError, cause_of
 from gnncap._support.processes import in_processes, usable_cores
 from gnncap._support.words import counted
-from gnncap.models.code.lookup import is_stock
-from gnncap.models.code.packed import UserCode
 from gnncap.training.candidate import Candidate
 from gnncap.training.folder import Folder
 from gnncap.training.record import RECORD, WEIGHTS, load_weights
+from gnncap.user_code.lookup import is_stock
+from gnncap.user_code.packed import UserCode
 
 RUNS_FOR_A_WORKER = 20  # fewer are not worth its start
 CODE: dict[Any, UserCode | None] = {}  # in a worker

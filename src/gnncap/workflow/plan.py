@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from gnncap._support.errors import blaming, require
-from gnncap.models.code.lookup import model_file, require_data_files
 from gnncap.spec import settings_key
 from gnncap.tasks.task import Task
 from gnncap.training.recipe import Recipe
+from gnncap.user_code.lookup import model_file, require_data_files
 from gnncap.workflow.config import parse_config
 from gnncap.workflow.studies import STUDIES
 from gnncap.workflow.studies.study import DATA_SETS, Study, Table

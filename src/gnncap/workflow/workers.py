@@ -77,8 +77,8 @@ def idle_worker() -> Any:
 
 
 def runs_users_code(stage: str, log: str, stamp: str, *others: str) -> bool:
-    from gnncap.models.code.lookup import is_stock
     from gnncap.spec import ModelSpec
+    from gnncap.user_code.lookup import is_stock
 
     if stage != "train":
         return False

@@ -12,9 +12,9 @@ from gnncap.analysis.bottleneck.inputs import Graph, read, transformed
 from gnncap.analysis.bottleneck.measures import GROUP_SIZE, measure
 from gnncap.analysis.bottleneck.results import Bottleneck, Measures
 from gnncap.graphs.convert import GraphSource
-from gnncap.models.code.transform import load_transform
 from gnncap.theory.capacities import Architecture
 from gnncap.theory.unrolled import MAX_DEPTH, check_graph, check_sizes
+from gnncap.user_code.transform import load_transform
 
 MAX_ARCS = 2_000_000
 MAX_ADDED = 100_000

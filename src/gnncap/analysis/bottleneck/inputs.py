@@ -15,8 +15,8 @@ from gnncap.graphs.adjacency import MATRICES, rows_in, structure_of
 from gnncap.graphs.convert import GraphSource, as_graph_list, is_networkx, items_in
 from gnncap.graphs.pyg import dense_parts, members, owners_in
 from gnncap.graphs.simple import is_a
-from gnncap.models.code.transform import Transform
 from gnncap.theory.flows import Arcs, both_ways
+from gnncap.user_code.transform import Transform
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +78,7 @@ def parts(item: Any) -> list[Any]:
 
 
 def transformed(dataset: Dataset, transform: Transform) -> Iterator[Graph]:
-    from gnncap.models.seeding import seeded  # it imports torch
+    from gnncap.user_code.seeding import seeded  # it imports torch
 
     with seeded(0):  # a random transform gives the same graphs each time
         for graph, given in zip(dataset.graphs, dataset.objects, strict=True):

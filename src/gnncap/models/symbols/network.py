@@ -6,23 +6,23 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from gnncap.models.batch import DenseBatch, Graphs
+from gnncap.batches.graphs import DenseBatch, Graphs
+from gnncap.batches.inputs import Inputs
 from gnncap.models.body import Body, Crossing, cuts_in_reach
-from gnncap.models.inputs import Inputs
 from gnncap.models.mpnn import EdgeMessage
 from gnncap.models.presets import Preset
 from gnncap.models.symbols.penalties import indecision, repetition
 from gnncap.models.symbols.speaker import NodeNorm, Speaker
-from gnncap.models.traffic import Traffic
 from gnncap.spec import ModelSpec
 from gnncap.theory.capacities import Architecture
 from gnncap.theory.unrolled import Layer
+from gnncap.traffic.account import Traffic
 
 SOFT_UNTIL, HARD_FROM = 0.1, 0.6  # shares of the steps
 REPETITION, INDECISION = 0.8, 0.32  # in nats, for symbols that span 0 to 1
 HEARD_EPSILON = 0.025  # likewise
 INPUT_SIZE, ID_SHARE, HEARD_SIZE, MLP_SHARE = 0.7, 0.1, 0.5, 0.1  # of the first weights
-LEAK = 0.1
+NEGATIVE_SLOPE = 0.1
 
 
 class Message(NamedTuple):
@@ -46,7 +46,7 @@ class SymbolLayer(nn.Module):
         self.channel = Crossing(size, along_edges=True)
         self.global_speaker = Speaker(before, global_size, top) if global_size else None
         self.global_channel = Crossing(global_size) if global_size else None
-        self.edge = EdgeMessage(edge_channels, size, LEAK) if edge_channels else None
+        self.edge = EdgeMessage(edge_channels, size, NEGATIVE_SLOPE) if edge_channels else None
         self.norm = NodeNorm(inputs.nodes, heard + size, HEARD_EPSILON * top**2, affine=False)
         self.read = nn.Linear(heard + size, width, bias=False)
         self.keep = nn.Identity() if before == width else nn.Linear(before, width, bias=False)

@@ -5,8 +5,8 @@ from functools import partial
 
 import pandas as pd
 
-from gnncap.models.traffic import LEAK, NO_LEAK, NOT_CHECKED
 from gnncap.report.tables import at_best_rate
+from gnncap.traffic.account import LEAK, NO_LEAK, NOT_CHECKED
 from gnncap.training.comparison import BUDGET
 from gnncap.training.record import POPULATION, SAMPLE
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gnncap._support.files import Arrays
-from gnncap.models.traffic import Traffic
 from gnncap.tasks.universe import Samples
+from gnncap.traffic.account import Traffic
 
 
 @dataclass(frozen=True, eq=False)

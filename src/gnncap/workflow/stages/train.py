@@ -5,7 +5,6 @@ from pathlib import Path
 
 from gnncap._support.errors import answering_for
 from gnncap._support.files import writing
-from gnncap.models.code.packed import UserCode
 from gnncap.spec import RunSpec
 from gnncap.tasks.dataset import Dataset
 from gnncap.training.candidate import Candidate
@@ -13,6 +12,7 @@ from gnncap.training.experiment import train_run
 from gnncap.training.folder import Folder
 from gnncap.training.loop import History
 from gnncap.training.recipe import Recipe
+from gnncap.user_code.packed import UserCode
 from gnncap.workflow.environment import forced_at
 from gnncap.workflow.stages import read_stamp
 

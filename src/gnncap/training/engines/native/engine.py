@@ -10,8 +10,8 @@ from gnncap.graphs import Rows
 from gnncap.graphs.graph_list import adjacency_matrices
 from gnncap.models.initial import initialise
 from gnncap.models.presets import NORM_EPSILON
-from gnncap.models.traffic import Traffic
 from gnncap.tasks.universe import Samples, Universe
+from gnncap.traffic.account import Traffic
 from gnncap.training.engines.interface import Block
 from gnncap.training.engines.native.kernels import VARIANTS, kernel_class
 from gnncap.training.recipe import ADAM_EPSILON, BETAS, CLIP_NORM, Recipe

@@ -16,20 +16,20 @@ from torch import Tensor, nn
 
 from gnncap._support.errors import require
 from gnncap._support.files import Arrays
-from gnncap.models.code.given import Objects
-from gnncap.models.inputs import Inputs
-from gnncap.models.leaks import PROBED_GRAPHS
+from gnncap.batches.inputs import Inputs
 from gnncap.models.network import Network, build, unshared
-from gnncap.models.seeding import seeded
-from gnncap.models.traffic import Traffic
 from gnncap.models.user import UserModule, clone
+from gnncap.probes.leaks import PROBED_GRAPHS
 from gnncap.tasks.kinds import AnyUniverse
 from gnncap.tasks.universe import Samples
+from gnncap.traffic.account import Traffic
 from gnncap.training.engines.interface import Block
 from gnncap.training.engines.torch import cuda
 from gnncap.training.engines.torch.feeds import FEEDS
 from gnncap.training.engines.torch.optimiser import Optimiser, SampledHeads
 from gnncap.training.recipe import Recipe
+from gnncap.user_code.given import Objects
+from gnncap.user_code.seeding import seeded
 
 EVALUATION_BATCH = 512
 EXACT_BATCH = 96  # in float64, more would not fit the cache

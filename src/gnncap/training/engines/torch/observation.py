@@ -14,16 +14,16 @@ from gnncap._support.errors import cause_of
 from gnncap._support.files import Arrays
 from gnncap._support.libraries import FRAMEWORKS
 from gnncap._support.sources import digest
-from gnncap.models.batch import DenseBatch
-from gnncap.models.code.given import Objects
-from gnncap.models.code.parcel import Parcel
-from gnncap.models.precision import InDoublePrecision
-from gnncap.models.seeding import on_one_thread
+from gnncap.batches.graphs import DenseBatch
 from gnncap.spec import TrainingSpec
 from gnncap.tasks.kinds import AnyUniverse
 from gnncap.training.behaviour import Behaviour, Sketch
 from gnncap.training.engines.torch.engine import TorchEngine
 from gnncap.training.recipe import Recipe
+from gnncap.user_code.given import Objects
+from gnncap.user_code.parcel import Parcel
+from gnncap.user_code.precision import InDoublePrecision
+from gnncap.user_code.seeding import on_one_thread
 
 GRAPHS, STEPS = 16, 3
 STEP_LENGTH, JITTER = 1e-3, 0.02

@@ -7,14 +7,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from gnncap.batches.inputs import Inputs
 from gnncap.models.body import Body
-from gnncap.models.code.transform import Transform
-from gnncap.models.inputs import Inputs
-from gnncap.models.traffic import Traffic
 from gnncap.models.user import UserModule
+from gnncap.traffic.account import Traffic
 from gnncap.training.engines.torch.feeds.glued import GluedFeed
 from gnncap.training.engines.torch.feeds.relay import RelayFeed
 from gnncap.training.recipe import Recipe
+from gnncap.user_code.transform import Transform
 
 
 class Feed(Protocol):

@@ -7,23 +7,24 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy, linear
 
-from gnncap.models.batch import BatchBuilder, DenseBatch
+from gnncap.batches.builder import BatchBuilder
+from gnncap.batches.graphs import DenseBatch
+from gnncap.batches.inputs import Inputs
 from gnncap.models.body import Body
 from gnncap.models.channel import apart
-from gnncap.models.code.transform import Transform
-from gnncap.models.inputs import Inputs
-from gnncap.models.leaks import probed_traffic
-from gnncap.models.losses import (
+from gnncap.models.user import UserModule
+from gnncap.probes.leaks import probed_traffic
+from gnncap.probes.soundness import require_sound
+from gnncap.tasks.universe import Samples, Universe
+from gnncap.traffic.account import Traffic
+from gnncap.training.engines.torch.losses import (
     class_likelihoods,
     consensus_loss,
     linear_cross_entropy,
     pair_likelihoods,
 )
-from gnncap.models.soundness import require_sound
-from gnncap.models.traffic import Traffic
-from gnncap.models.user import UserModule
-from gnncap.tasks.universe import Samples, Universe
 from gnncap.training.recipe import Recipe
+from gnncap.user_code.transform import Transform
 
 CONSENSUS_START = 0.2  # the share of the steps before the consensus loss takes over
 KEPT_CROSS_ENTROPY = 0.02
@@ -45,13 +46,13 @@ class GluedFeed:
     def set_up(self, transform: Transform | None, trial: Samples) -> Inputs:
         inputs = Inputs.ids_of(self.recipe.task)
         if transform:
-            from gnncap.models.transforms.transformer import Transformer  # these import PyG
+            from gnncap.batches.transforms.transformer import Transformer  # these import PyG
 
             self.glue.transformer = Transformer(transform, self.given(trial), self.model.built_in)
             inputs = Inputs.after(self.glue.transformer)
         if self.model.built_in:
             return inputs
-        from gnncap.models.train_graphs import TrainGraphs
+        from gnncap.training.engines.torch.feeds.train_graphs import TrainGraphs
 
         return replace(inputs, train_graphs=TrainGraphs(self.recipe.spec, self.universe, self.glue))
 

@@ -7,17 +7,17 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, linear
 
+from gnncap.batches.inputs import Inputs
+from gnncap.batches.relay import Wiring
 from gnncap.models.body import Body
-from gnncap.models.code.transform import Transform
-from gnncap.models.inputs import Inputs
-from gnncap.models.relay.batch import Wiring
-from gnncap.models.relay.routes import probed_relay_traffic
-from gnncap.models.soundness import require_no_cache
-from gnncap.models.traffic import Traffic
 from gnncap.models.user import UserModule, clone
+from gnncap.probes.routes import probed_relay_traffic
+from gnncap.probes.soundness import require_no_cache
 from gnncap.tasks.relay import Payloads, Relay
 from gnncap.theory.unrolled import check_graph
+from gnncap.traffic.account import Traffic
 from gnncap.training.recipe import Recipe
+from gnncap.user_code.transform import Transform
 
 
 class RelayFeed:
@@ -33,7 +33,7 @@ class RelayFeed:
         check_graph(len(self.glue.x), self.glue.arcs.shape[1], self.model.depth)
         if self.model.built_in:
             return replace(inputs, nodes=len(self.glue.x))
-        from gnncap.models.relay.train_graphs import RelayGraphs  # it imports PyG
+        from gnncap.training.engines.torch.feeds.relay_graphs import RelayGraphs  # it imports PyG
 
         return replace(inputs, train_graphs=RelayGraphs(self.glue))
 

@@ -1,1 +1,0 @@
-"""A user's model and transform as code: finding them, copying them, and reading their text."""

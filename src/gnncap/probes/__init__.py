@@ -1,0 +1,1 @@
+"""Experiments on users' models and transforms: do they read the batch, and do they leak?"""

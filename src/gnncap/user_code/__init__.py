@@ -1,0 +1,1 @@
+"""A user's model and transform as code: finding it, copying it, reading it, and running it."""
