@@ -99,6 +99,10 @@ def test_numpy_scalars_do_not_overflow_in_the_theory():
     assert gnncap.Architecture.of(np.int8(100), np.int8(100)).capacity().one_way == 10_000
 
 
+def test_a_list_stands_for_an_array():
+    assert theory.expected_symbols([0.25, 0.5, 0.25]) == 1.5
+
+
 @pytest.mark.parametrize(
     ("call", "cause"),
     [

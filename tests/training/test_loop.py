@@ -144,6 +144,7 @@ def test_a_native_job_imports_no_heavy_library():
     code = (
         "import sys; from gnncap.workflow.stages.train import *; "
         "from gnncap.training.experiment import prepare; from gnncap.spec import *; "
+        "from gnncap.tasks.task import Task; "
         "train_run(*prepare(RunSpec(Task('graph6'), ModelSpec(anonymous=True)))); "
         "print(*{'torch', 'pandas', 'pydantic', 'networkx'} & set(sys.modules))"
     )

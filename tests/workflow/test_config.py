@@ -6,8 +6,8 @@ import yaml
 from project import ROOT
 
 from gnncap import InputError
+from gnncap._support.typed_text import as_typed
 from gnncap.workflow.plan import Plan
-from gnncap.workflow.retyped import as_typed
 
 
 @pytest.fixture

@@ -5,11 +5,10 @@ from pathlib import Path
 from gnncap._support.errors import one_line_errors, require
 
 with one_line_errors():
-    from gnncap._support.typed_text import read_config_file
+    from gnncap._support.typed_text import as_typed, read_config_file
     from gnncap.training.devices import has_gpu
     from gnncap.workflow import environment
     from gnncap.workflow.plan import UNPLANNED, Plan, unplanned
-    from gnncap.workflow.retyped import as_typed
 
     # As a module, the workflow has only the config that it is given. Else it has the shipped one,
     # and then the working folder's.

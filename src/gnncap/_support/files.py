@@ -1,13 +1,12 @@
 """Stored files: written atomically, marked with their kind and format version, free of pickle."""
 
-import fcntl
 import json
 import os
 import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -58,23 +57,19 @@ def picture_path(path: str | os.PathLike[str]) -> Path:
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Keeps other writers out of a folder. It leaves no file, and a killed holder frees it."""
+    from filelock import FileLock, Timeout
+
     path = folder / ".lock"
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        file = path.open("a")
-    with file:
+        path.touch()
+    with ExitStack() as held:
         try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            ours = (
-                os.fstat(file.fileno()).st_nlink > 0
-            )  # unless the last holder has just removed it
+            held.enter_context(FileLock(path, timeout=0, fallback_to_soft=False))
         except OSError as error:  # some cluster file systems have no locks at all
-            ours = not isinstance(error, BlockingIOError)
-        require(ours, f"{folder} is being written by another run")
-        try:
-            yield
-        finally:
-            path.unlink(missing_ok=True)
+            require(not isinstance(error, Timeout), f"{folder} is being written by another run")
+        held.callback(path.unlink, missing_ok=True)
+        yield
 
 
 def write_text(path: Path, text: str, durable: bool = True) -> None:

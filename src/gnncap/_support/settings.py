@@ -1,21 +1,19 @@
 """Declaring a setting once, and checking values against their declared type.
 
 A setting is a dataclass field made by `setting`. Python's keywords, the command line, the config
-and the docs all read that declaration. pydantic does the checking. It is imported on first use,
-since a workflow's job gets values that are already checked.
+and the docs all read that declaration. pydantic's validator does the checking. It is used without
+pydantic's models, whose import would add a third to the time of a quick command.
 """
 
 import inspect
 import os
-import re
 from annotationlib import Format
 from collections.abc import Callable, Mapping
 from dataclasses import MISSING, dataclass, field, fields
 from difflib import get_close_matches
-from functools import cache, reduce, wraps
-from operator import or_
+from functools import cache, partial, wraps
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from typing import Any, Literal, Union, get_args, get_origin
 
 import numpy as np
 
@@ -96,15 +94,13 @@ def check(name: str, value: Any, hint: Any, text: bool = False, **limits: float)
     Traceback (most recent call last):
     gnncap._support.errors.InputError: anonymous must be true or false, got 'false'
     """
-    if text and hint is int and not limits and re.fullmatch("[0-9]{1,18}", str(value)):
-        return int(value)
-    if not limits and plainly_fits(value, hint):
+    if type(value) in members(hint) and not limits:
         return value
-    from pydantic import ValidationError
+    from pydantic_core import ValidationError
 
     try:
-        return adapter(hint, text, **limits).validate_python(value)
-    except ValidationError:
+        return validator(hint, text, **limits).validate_python(value)
+    except ValidationError, TypeError:
         shown = " ".join(repr(value).split())[:80]
         raise InputError(f"{name} must be {describe(hint, **limits)}, got {shown}") from None
 
@@ -140,16 +136,6 @@ def is_plain(hint: Any) -> bool:
     return all(kind in (*NOUNS, NoneType, Literal, tuple) for kind in kinds) or int in kinds
 
 
-def plainly_fits(value: Any, hint: Any) -> bool:
-    """True for most calls within the package, which then need no pydantic."""
-    for kind in members(hint):
-        if get_origin(kind) is tuple and type(value) is tuple:
-            return all(type(entry) is get_args(kind)[0] for entry in value)
-        if get_origin(kind) is Literal and type(value) is str:
-            return value in get_args(kind)
-    return type(value) in [get_origin(kind) or kind for kind in members(hint)]
-
-
 def members(hint: Any) -> tuple[Any, ...]:
     return get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
 
@@ -174,20 +160,59 @@ def describe(hint: Any, **limits: float) -> str:
 
 
 @cache
-def adapter(hint: Any, text: bool, **limits: float) -> Any:
-    from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter
+def validator(hint: Any, text: bool, **limits: Any) -> Any:
+    from pydantic_core import SchemaValidator, core_schema
 
-    def constrained(kind: Any) -> Any:
-        if get_origin(kind) is tuple:
-            entries = tuple[constrained(get_args(kind)[0]), ...]  # type: ignore[misc, valid-type]
-            return Annotated[entries, BeforeValidator(lambda value: as_tuple(value, text))]
-        number = {"allow_inf_nan": False} if kind is float else {}
-        rules = Field(**limits, **number) if kind in (int, float) else None  # type: ignore[call-overload]
-        return Annotated[kind, rules, BeforeValidator(lambda value: as_scalar(value, kind, text))]
+    before = core_schema.no_info_before_validator_function
+
+    def schema(kind: Any) -> Any:
+        origin, read = get_origin(kind) or kind, as_word if text else as_plain
+        if origin is tuple:
+            entries = core_schema.tuple_schema([schema(get_args(kind)[0])], variadic_item_index=0)
+            return before(partial(as_tuple, text=text), entries)
+        if origin is Literal:
+            return before(read, core_schema.literal_schema([*get_args(kind)]))
+        if origin is NoneType:
+            return before(as_null if text else as_plain, core_schema.none_schema())
+        if origin is bool:
+            return before(read, core_schema.bool_schema(strict=not text))
+        if origin is float:
+            number = core_schema.float_schema(strict=not text, allow_inf_nan=False, **limits)
+            return before(read, number)
+        if origin is int:
+            return before(
+                as_number if text else read, core_schema.int_schema(strict=not text, **limits)
+            )
+        if origin in (str, dict):
+            return before(as_plain, core_schema.is_instance_schema(origin))
+        return before(as_array, core_schema.is_instance_schema(np.ndarray))
 
     kinds = sorted(members(hint), key=lambda kind: kind is not NoneType)
-    strict = ConfigDict(strict=True, arbitrary_types_allowed=True)
-    return TypeAdapter(reduce(or_, map(constrained, kinds)), config=strict)
+    return SchemaValidator(core_schema.union_schema([*map(schema, kinds)], mode="left_to_right"))
+
+
+def as_plain(value: Any) -> Any:
+    """Python's own number or text, in place of NumPy's or of a path."""
+    if isinstance(value, np.generic | np.ndarray) and not value.ndim:
+        return value.item()
+    return str(os.fspath(value)) if isinstance(value, str | os.PathLike) else value
+
+
+def as_word(value: Any) -> str:
+    return str(value).strip().lower()
+
+
+def as_number(value: Any) -> str | float:
+    """pydantic reads 2000 as a whole number, but 2e3 only once it is a float."""
+    return float(as_word(value)) if "e" in as_word(value) else as_word(value)
+
+
+def as_null(value: Any) -> Any:
+    return None if as_word(value) in NULL_WORDS else value
+
+
+def as_array(value: Any) -> Any:
+    return np.array(value, float) if isinstance(value, list | tuple) else as_plain(value)
 
 
 def as_tuple(value: Any, text: bool) -> tuple[Any, ...]:
@@ -195,30 +220,3 @@ def as_tuple(value: Any, text: bool) -> tuple[Any, ...]:
         return tuple(part.strip() for part in value.split(","))
     listed = isinstance(value, list | tuple | range) or getattr(value, "ndim", False)
     return tuple(value) if listed else (value,)
-
-
-def as_scalar(value: Any, kind: Any, text: bool) -> Any:
-    if isinstance(value, np.generic | np.ndarray) and not value.ndim:
-        return value.item()
-    if isinstance(value, list | tuple) and get_origin(kind) is np.ndarray:
-        return np.array(value, float)
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
-    if isinstance(value, str) and kind is str:
-        return str(value)
-    if not (text and isinstance(value, str | float)) or kind is str:
-        return value
-    word = str(value).strip().lower()
-    if kind is NoneType:
-        return None if word in NULL_WORDS else value
-    if kind is int:  # 2e3 is a whole number too
-        return lax(int).validate_python(lax(int | float).validate_python(word))
-    return lax(kind).validate_python(word) if kind in (float, bool) else word
-
-
-@cache
-def lax(hint: Any) -> Any:
-    """pydantic's reading of text."""
-    from pydantic import TypeAdapter
-
-    return TypeAdapter(hint)

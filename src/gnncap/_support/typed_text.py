@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -48,6 +49,11 @@ def load_yaml(text: str) -> Any:
         raise InputError(f"not valid YAML: {str(error).splitlines()[0]}") from None
 
 
+def load_value(text: str) -> Any:
+    """What follows KEY= on a command line. It is YAML only if it starts as such."""
+    return load_yaml(text) if text.startswith(tuple("[{\"'")) else Unquoted(text)
+
+
 def option_value(value: Any) -> Any:
     """A model's option has no declared type, so its spelling decides. Quoted text stays text.
 
@@ -80,3 +86,19 @@ def read_config_file(path: Path) -> dict[str, Any]:
             raise InputError("not UTF-8 text; save it as UTF-8") from None
         require(isinstance(settings, dict | None), "expected lines of key: value")
     return settings or {}
+
+
+def as_typed(files: Iterable[Path], overrides: Iterable[str]) -> dict[str, Any] | None:
+    """The config, read again from its files and from --config; None if it is made by a template.
+
+    Snakemake's own reading turns 1.10 into 1.1 and 010 into 8, and forgets what was in quotes.
+    """
+    from snakemake.utils import update_config
+
+    merged: dict[str, Any] = {}
+    for file in files:
+        update_config(merged, read_config_file(file))
+    for key, _, text in (override.partition("=") for override in overrides):
+        with blaming(f"--config {key}"):
+            update_config(merged, {key: load_value(text) if text else None})
+    return None if "__use_yte__" in merged else merged

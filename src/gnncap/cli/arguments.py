@@ -94,11 +94,9 @@ def placeholder(hint: Any) -> str:
 
 
 def option(text: str) -> tuple[str, Any]:
-    from gnncap._support.typed_text import Unquoted, load_yaml, option_value
+    from gnncap._support.typed_text import load_value, option_value
 
     key, equals, value = text.partition("=")
     require(equals, f"--option takes KEY=VALUE, got {text!r}")
     with blaming(f"--option {key}"):
-        return key, option_value(
-            load_yaml(value) if value[:1] in tuple("[{\"'") else Unquoted(value)
-        )
+        return key, option_value(load_value(value))

@@ -8,7 +8,7 @@ from gnncap._support.sources import files_digest
 
 # By folder. A test checks the list against the code that training really runs.
 SHARED = {
-    ".": "spec",
+    "spec": "*",
     "graphs": "_* enumeration gluing graph_list refinement",
     "tasks": "cut dataset kinds task universe",
     "theory": "capacities ceilings counts laws",

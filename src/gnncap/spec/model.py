@@ -1,29 +1,16 @@
-"""The frozen settings of one run, each declared once. Its path and its record follow from them."""
+"""The settings of a network, and which of them go together."""
 
-import json
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-import numpy as np
-
-from gnncap._support.errors import InputError, require
-from gnncap._support.settings import (
-    Setting,
-    changed_settings,
-    check_settings,
-    setting,
-    settings_of,
-)
-from gnncap._support.sources import digest
-from gnncap.tasks.dataset import MAX_SEED, Sampling
-from gnncap.tasks.task import Task
+from gnncap._support.errors import require
+from gnncap._support.settings import changed_settings, setting
+from gnncap.spec.options import plain_options, shown_option
 from gnncap.theory.capacities import Architecture, Sizes, per_layer
 from gnncap.theory.ceilings import ReadoutName
 
 MAX_DEPTH, MAX_WIDTH, MAX_BITS = 256, 1024, 16
-FACTORY_KEYWORDS = ("in_channels", "out_channels", "depth", "width")
 WIDTH_UNDER_BITS = 32
 RELAYING: dict[str, Any] = {"readout": "node", "head": "bits"}  # what a relay task implies
 ABOUT_HALVES = (
@@ -240,165 +227,3 @@ class ModelSpec:
     def architecture(self) -> Architecture:
         widths = per_layer("layer_widths", self.layer_widths or self.width, self.depth)
         return Architecture.of(self.depth, widths, self.message_size, self.global_size).narrowed()
-
-
-@dataclass(frozen=True)
-class TrainingSpec:
-    """How to train. What is left out comes from the recipe in docs/method.md."""
-
-    steps: int | None = setting(None, "Optimiser steps.", ge=1, le=10**8)
-    batch_size: int | None = setting(None, "Graphs in one step.", ge=1, le=65_536)
-    learning_rate: float | None = setting(None, "The peak rate.", gt=0)
-    weight_decay: float = setting(
-        0.0, "Each step shrinks all weights by this times the rate, as AdamW does.", ge=0
-    )
-    full_softmax: bool = setting(False, "Score every class in every step, on large tasks too.")
-    early_stop: bool = setting(True, "Stop at 100% validation accuracy.")
-    engine: Literal["native", "torch"] | None = setting(
-        None, "By default native where it can run, else torch."
-    )
-    device: Literal["cpu", "cuda", "auto"] = setting(
-        "cpu",
-        "Where to train. auto takes a GPU if there is one, unless the native engine is faster.",
-    )
-
-
-@dataclass(frozen=True)
-class RunSpec:
-    task: Task
-    model: ModelSpec = field(default_factory=ModelSpec)
-    training: TrainingSpec = field(default_factory=TrainingSpec)
-    sampling: Sampling = field(default_factory=Sampling)
-    seed: int = setting(0, "Seed of the weights and the batches.", ge=0, le=MAX_SEED)
-
-    def __post_init__(self) -> None:
-        require(
-            not self.model.symbol_bits or self.training.batch_size != 1,
-            "symbol_bits needs a batch_size of 2 or more, for its batch norm",
-        )
-        if self.task.kind == "glued":
-            require(self.model.head != "bits", "the head bits is for relay tasks")
-            return
-        for key in changed_settings(self.model).keys() & {*ABOUT_HALVES}:
-            raise InputError(f"{key} does not apply to {self.task.name}, which has no halves")
-        object.__setattr__(self, "model", replace(self.model, **RELAYING))
-
-    @classmethod
-    def of(cls, **keywords: Any) -> RunSpec:
-        """From one flat set of keywords, as users give them. Every value is checked."""
-        given = check_settings(KEYWORDS, keywords)
-
-        def part(kind: type) -> dict[str, Any]:
-            declared = settings_of(kind).values()
-            return {each.name: given[each.keyword] for each in declared if each.keyword in given}
-
-        task = Task(**part(Task))
-        for key, value in RELAYING.items() if task.kind == "relay" else []:
-            require(given.get(key, value) == value, f"on {task.name} the {key} is always {value}")
-        return cls(
-            task,
-            ModelSpec.of(**part(ModelSpec)),
-            TrainingSpec(**part(TrainingSpec)),
-            Sampling(**part(Sampling)),
-            **part(RunSpec),
-        )
-
-    @classmethod
-    def from_dict(cls, content: Mapping[str, Any]) -> RunSpec:
-        """The inverse of `as_dict`. A setting that an older file lacks has its default."""
-        return cls(
-            Task(**content["task"]),
-            ModelSpec(**content["model"]),
-            TrainingSpec(**content["training"]),
-            Sampling(**content["sampling"]),
-            content["seed"],
-        )
-
-    def as_dict(self) -> dict[str, Any]:
-        return json.loads(json.dumps(asdict(self)))
-
-    def values(self, keywords: Iterable[str]) -> dict[str, Any]:
-        """Those settings, by their keywords."""
-        parts: list[Any] = [self.task, self.model, self.training, self.sampling, self]
-        declared = ((part, each) for part in parts for each in settings_of(part.__class__).values())
-        every = {each.keyword: getattr(part, each.name) for part, each in declared}
-        return {keyword: every[keyword] for keyword in keywords}
-
-    def with_model(self, **changes: Any) -> RunSpec:
-        return replace(self, model=replace(self.model, **changes))
-
-    def with_training(self, **changes: Any) -> RunSpec:
-        return replace(self, training=replace(self.training, **changes))
-
-    @property
-    def bridges(self) -> int:
-        """Those that the network is shown."""
-        return self.task.bridges if self.model.bridge else 0
-
-    @property
-    def key(self) -> str:
-        return settings_key(self.task, self.model, self.training, self.sampling, self)
-
-    @property
-    def data_name(self) -> str:
-        return f"{self.task.label}-{settings_key(self.task, self.sampling)}"
-
-    @property
-    def title(self) -> str:
-        """For messages."""
-        return f"model {self.model.name} {self.circumstances}"
-
-    @property
-    def circumstances(self) -> str:
-        size = f"depth {self.model.depth}, width {self.model.width}"
-        return f"on {self.task.label}, {size}, seed {self.seed}"
-
-    @property
-    def name(self) -> str:
-        """A relative path that is readable, and differs whenever any setting does."""
-        model = re.sub(r"\W", "_", self.model.name, flags=re.ASCII)[:100]
-        size = f"d{self.model.depth}-w{self.model.width}-s{self.seed}"
-        return f"{self.task.label}/{model}-{size}-{self.key}"
-
-
-SECTIONS = {"Task": Task, "Data": Sampling, "Model": ModelSpec, "Training": TrainingSpec}
-KEYWORDS: dict[str, Setting] = {
-    each.keyword: each
-    for kind in (*SECTIONS.values(), RunSpec)
-    for each in settings_of(kind).values()
-}
-
-
-def settings_key(*parts: Any) -> str:
-    """A hash of what differs from the defaults, so that a new setting moves no stored run."""
-    return digest([changed_settings(part) for part in parts])[:10]
-
-
-def plain_options(options: Mapping[str, Any]) -> dict[str, Any]:
-    """A copy that a record can hold, with nothing changed but NumPy's scalars."""
-
-    def plain(value: Any, key: str) -> Any:
-        value = value.item() if isinstance(value, np.generic) else value
-        if isinstance(value, list | tuple):
-            entries = [plain(entry, key) for entry in value]
-            return entries if isinstance(value, list) else tuple(entries)
-        if isinstance(value, Mapping) and all(isinstance(name, str) for name in value):
-            return {name: plain(entry, key) for name, entry in value.items()}
-        finite = isinstance(value, float) and np.isfinite(value)
-        if value is None or finite or isinstance(value, int | str):
-            return value
-        raise InputError(
-            f"option {key}: {value!r} is not a finite number, text, or a list or a mapping with "
-            "text keys of those"
-        )
-
-    for key in options:
-        usable = isinstance(key, str) and key.isidentifier() and key not in FACTORY_KEYWORDS
-        require(usable, f"{key!r} cannot be an option")
-    return {key: plain(value, key) for key, value in options.items()}
-
-
-def shown_option(value: Any) -> str:
-    """Text is quoted where it could be taken for another value."""
-    bare = isinstance(value, str) and value.isidentifier()
-    return value if bare and value not in ("True", "False", "None") else repr(value)
