@@ -1,5 +1,5 @@
 # The paper's experiment. Change a key here, with --config KEY=VALUE, or with --configfile FILE.
-# null leaves a value to its default.
+# Where a key is null here, gnncap chooses its value or does without.
 
 # A family and the whole graph's node count, or a file of halves; or a relay task, as in relay3, or
 # its JSON file.

@@ -36,7 +36,7 @@ wanted, so `2e3`, `1e-3` and `True` all work, and a list may be written `1,2,3`.
 """
 CONFIG = """\
 # The paper's experiment. Change a key here, with --config KEY=VALUE, or with --configfile FILE.
-# null leaves a value to its default.
+# Where a key is null here, gnncap chooses its value or does without.
 """
 MODELS = """\
 # Each model runs the whole grid. An entry is gin, textbook, module:factory, or a mapping such as

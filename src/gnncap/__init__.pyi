@@ -67,9 +67,17 @@ def train(
 ) -> Run:
     """Train and evaluate one network.
 
-    `task` is a name such as "graph8" or "relay3", a file, or a `Relay`. `model` is "gin",
-    "textbook", "module:factory", a factory, or a module, which is trained in place. With `out` the
-    run is stored in that folder; if the folder holds this very run, that one is returned.
+    Args:
+        task: A name such as "graph8" or "relay3", the path of a task's file, or a `Relay`.
+        model: "gin", "textbook", "module:factory", a factory, or a module, which is trained in
+            place.
+        out: A folder to store the run in. If it holds this very run, that one is returned or
+            resumed.
+        progress: Whether to show a progress bar.
+        settings: Any of those below.
+
+    Returns:
+        The `Run`, with its scores and its weights.
 
     >>> run = train("graph8", depth=3, width=4)
     >>> run.capacity, run.test_accuracy > 0.95
@@ -166,7 +174,15 @@ def evaluate(
     device: Literal["cpu", "cuda", "auto"] = "cpu",
     seed: int = 0,
 ) -> Run:
-    """Evaluate a torch module that you trained yourself, and leave it unchanged.
+    """Score a torch module that you trained yourself, and leave it unchanged.
+
+    Args:
+        task: As for `train`.
+        module: The trained module. It is called with a PyG `Batch`.
+        settings: Any of those below. Give `depth` and `width`, from which its capacity follows.
+
+    Returns:
+        A `Run` with the status "evaluated".
 
     Settings:
         gluing: Where bridges attach: at the most central nodes of each half, or at any.

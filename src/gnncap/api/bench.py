@@ -37,15 +37,25 @@ def bench(
 ) -> pd.DataFrame:
     """Measure the bits that each model delivers on the frozen suite; see docs/bench.md.
 
-    `models` is one factory, or labelled entries as in `compare`, each with one output row a node.
-    The result has a row for each model, case and seed, at the rate that is best on validation
-    data. The baselines' rows follow, with `published` true. A model's score is the mean of its
-    `certified_bits`.
+    Other `cases`, `seeds` or `steps` make a trial, which cannot be cited: its column `suite` is
+    empty.
 
-    `plot` names a file for the figure of bits against distance. With `out`, runs are kept in that
-    folder, and a later call trains only what is missing or has changed. By default all `cores` are
-    used. Other `cases`, `seeds` or `steps` make a trial, which cannot be cited: its column `suite`
-    is empty.
+    Args:
+        models: One factory, or labelled entries as in `compare`. Each must give one row a node.
+            With none, the result has just the baselines.
+        plot: A PNG, PDF or SVG file for the figure of bits against distance.
+        out: A folder that keeps the runs. A later call trains only what is missing or has changed.
+        device: Where to train.
+        cores: How many runs train at once; by default one for each core.
+        progress: Whether to show a progress bar.
+        cases: The names of the cases to run.
+        seeds: Each case is trained once with each.
+        steps: The optimiser steps of each run.
+
+    Returns:
+        A row for each model, case and seed, at the rate that is best on validation data. The
+        baselines' rows follow, with `published` true. A model's score is the mean of its
+        `certified_bits`.
     """
     require(cores is None or cores > 0, f"cores must be at least 1, got {cores}")
     cases = check("cases", cases, tuple[str, ...])

@@ -45,14 +45,23 @@ def compare(
     progress: bool = True,
     **settings: Any,
 ) -> pd.DataFrame:
-    """Train each model on each task for each seed, and return a row for each task, model and size.
+    """Train each model on each task, for each seed and learning rate.
 
-    A model is what `train` takes, or a mapping of `train`'s keywords, such as
-    `{"model": MyGNN, "transform": VirtualNode()}`. `settings` are for all models, and a list of
-    values is an axis of the grid. Every model is trained at each `learning_rate`, and its row
-    shows the one with the best mean validation accuracy, or on a relay task bits. For equal
-    budgets, give `parameters` in place of `width`. With `out`, runs are kept in that folder, and a
-    later call trains only what is missing or has changed. By default all `cores` are used.
+    Args:
+        tasks: One task or a list of them, as `train` takes them.
+        models: By label, a model's name or factory, or a mapping of `train`'s keywords, such as
+            `{"model": MyGNN, "transform": VirtualNode()}`.
+        seeds: Every model is trained once with each.
+        learning_rate: The rates to try. A row shows the one that is best on validation data.
+        out: A folder that keeps the runs. A later call trains only what is missing or has changed.
+        cores: How many runs train at once; by default one for each core.
+        progress: Whether to show a progress bar.
+        settings: Keywords of `train`, for all models. A list of values is an axis of the grid. For
+            equal budgets, give `parameters` in place of `width`.
+
+    Returns:
+        A row for each task, model and point of the grid, with means and deviations over the seeds.
+        docs/compare.md lists the columns.
 
     >>> table = compare("graph6", {"ours": "gin"}, depth=2, width=[1, 2], progress=False)
     >>> table[["model", "width", "seeds"]].values.tolist()

@@ -58,9 +58,17 @@ def train(
 ) -> Run:
     """Train and evaluate one network.
 
-    `task` is a name such as "graph8" or "relay3", a file, or a `Relay`. `model` is "gin",
-    "textbook", "module:factory", a factory, or a module, which is trained in place. With `out` the
-    run is stored in that folder; if the folder holds this very run, that one is returned.
+    Args:
+        task: A name such as "graph8" or "relay3", the path of a task's file, or a `Relay`.
+        model: "gin", "textbook", "module:factory", a factory, or a module, which is trained in
+            place.
+        out: A folder to store the run in. If it holds this very run, that one is returned or
+            resumed.
+        progress: Whether to show a progress bar.
+        settings: Any of those below.
+
+    Returns:
+        The `Run`, with its scores and its weights.
 
     >>> run = train("graph8", depth=3, width=4)
     >>> run.capacity, run.test_accuracy > 0.95
@@ -90,7 +98,16 @@ def train(
 
 @showing_settings
 def evaluate(task: GivenTask, module: Any, **settings: Any) -> Run:
-    """Evaluate a torch module that you trained yourself, and leave it unchanged."""
+    """Score a torch module that you trained yourself, and leave it unchanged.
+
+    Args:
+        task: As for `train`.
+        module: The trained module. It is called with a PyG `Batch`.
+        settings: Any of those below. Give `depth` and `width`, from which its capacity follows.
+
+    Returns:
+        A `Run` with the status "evaluated".
+    """
     from gnncap.models.network import carried_heads
     from gnncap.models.user import clone
 
@@ -113,10 +130,17 @@ def load_run(
     allow_changed_model: bool = False,
     transform: Model | None = None,
 ) -> Run:
-    """Open a stored run. `model` and `transform` are needed only if they were Python objects.
+    """Open a stored run.
 
-    If their code has changed since training, `predict` and `module` refuse to go on, unless
-    `allow_changed_model` is true.
+    Args:
+        path: The run's folder.
+        model: The run's factory or module, if that was given as a Python object.
+        allow_changed_model: Let `predict` and `module` go on if your code has changed since
+            training.
+        transform: The run's transform, if that was given as a Python object.
+
+    Returns:
+        The `Run`.
     """
     return Run.load(
         folder_path("path", path),

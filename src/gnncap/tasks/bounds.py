@@ -85,7 +85,10 @@ class Bounds:
     def ceiling(
         self, symbols_each_way: int, readout: NodeReadout = "node", right_nodes: int | None = None
     ) -> float:
-        """The best accuracy; with `right_nodes`, the best chance that so many nodes are right."""
+        """Returns the best accuracy under a `readout`, if each side hears `symbols_each_way`.
+
+        With `right_nodes` it is the best chance that so many nodes are right.
+        """
         require(symbols_each_way >= 0, f"the symbols cannot be negative, got {symbols_each_way}")
         transcripts = self.alphabet ** min(symbols_each_way, self.worst_one)
         return ceiling(self.answers, transcripts, readout, self.half_nodes, right_nodes)
@@ -97,7 +100,11 @@ class Bounds:
         readout: ReadoutName,
         right_nodes: int | None = None,
     ) -> Verdict:
-        """On a network's sizes, or on its capacity across this task's cut."""
+        """Returns whether 100% accuracy is ruled out under a `readout`, with the ceiling.
+
+        `architecture` has a network's sizes, or its capacity across this task's cut. `right_nodes`
+        is as for `ceiling`.
+        """
         capacity = architecture
         if isinstance(capacity, Architecture):
             capacity = capacity.capacity(self.bridges)

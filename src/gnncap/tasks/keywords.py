@@ -44,7 +44,18 @@ def bounds(
     alphabet: int = 2,
     bridges: int = Task.bridges,
 ) -> Bounds:
-    """Class counts, exact complexities and the paper's bounds. Uniform halves need no enumeration.
+    """What the theory says about a task. Uniform halves need no enumeration.
+
+    Args:
+        task: A name such as "graph8", or the path of a file of halves.
+        gluing: Where bridges attach: "fixed" for the most central nodes, or "any".
+        edge_probability: Draw the halves from G(v, p) with this p, and not uniformly.
+        alphabet: The number of values that one symbol can take.
+        bridges: The number of edges between the halves.
+
+    Returns:
+        `Bounds`, with the class counts, the exact complexities and the paper's bounds. Its methods
+        `ceiling` and `verdict` judge a network.
 
     >>> result = bounds("graph8")
     >>> result.halves, result.classes, result.worst_both, round(result.ceiling(2), 3)

@@ -22,8 +22,15 @@ class TaskDataset(PygDataset):
     """One split of a task: the graphs that `train` uses, built in memory with no download.
 
     Each has `x` (one-hot ids), `edge_index`, `y`, `side` for each node (0 or 1), and `bridge_mask`
-    for each edge. `seed`, `graphs_per_class` and `min_graphs` change the sample. A relay task also
-    takes `payload`; `y` then has a row for each node, and counts where `scored` is true.
+    for each edge. On a relay task `y` has a row for each node, and counts where `scored` is true.
+
+    Args:
+        task: As for `train`.
+        split: "train", "validation" or "test".
+        transform: A PyG transform, applied whenever a graph is read.
+        gluing, edge_probability, bridges: The task's settings, as for `train`.
+        sampling: `seed` (or `data_seed`), `graphs_per_class` and `min_graphs`, which change the
+            sample, and a relay task's `payload`.
 
     >>> graphs = TaskDataset("graph8", "test")
     >>> len(graphs), graphs.num_classes, graphs.num_features

@@ -49,10 +49,13 @@ class RelayOutline(Outline):
 
 
 class Relay:
-    """A relay task on your own networkx or PyG graph, to pass wherever a task's name goes.
+    """A relay task on your own graph, to pass wherever a task's name goes.
 
-    The `payload` is dealt out to the `senders` in equal runs of bits, and the j-th of the
-    `receivers` must name those of the j-th sender.
+    Args:
+        graph: An undirected networkx or PyG graph.
+        senders: The nodes that hold the bits, in equal shares.
+        receivers: As many nodes. The j-th must name the bits of the j-th sender.
+        payload: The bits that the senders hold in all.
 
     >>> import networkx as nx
     >>> Relay(nx.path_graph(5), senders=[0, 1], receivers=[4, 3], payload=8)

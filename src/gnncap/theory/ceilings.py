@@ -27,9 +27,9 @@ def ceiling(
     nodes: int | None = None,
     right_nodes: int | None = None,
 ) -> float:
-    """The accuracy that no network beats if each side can hear only `transcripts` different things.
+    """Returns the best accuracy if each side can hear only `transcripts` different things.
 
-    `halves` is the number of equally likely halves, or their law. The readout "node" is the mean
+    `halves` is the number of equally likely halves, or their law. The `readout` "node" is the mean
     over nodes. "majority" needs the `nodes` of one half, and so does `right_nodes`, which counts a
     graph as solved if that many of its nodes are right.
 
@@ -56,9 +56,10 @@ def ceiling(
 
 @typed
 def certified_bits(halves: int | Law, node_accuracy: float) -> float:
-    """The bits that a side must have heard for this mean node accuracy: the ceiling, inverted.
+    """Returns the bits that a side must have heard to reach this mean `node_accuracy`.
 
-    Between two whole numbers of transcripts the ceiling is taken as linear.
+    That is `ceiling` inverted, for the same `halves`. Between two whole numbers of transcripts the
+    ceiling is taken as linear.
 
     >>> certified_bits(8, 0.5), certified_bits(np.array([0.25, 0.5, 0.25]), 0.75)
     (2.0, 1.0)
@@ -89,9 +90,11 @@ def anonymous_ceiling(
     bridges: int = 1,
     labels: np.ndarray | None = None,
 ) -> float:
-    """The best accuracy of an anonymous network: the likeliest class of each 1-WL group.
+    """Returns the best accuracy of an anonymous network with `depth` layers.
 
-    `labels` [k, k] is needed where different pairs of halves share a class.
+    It can at best name the likeliest class of each 1-WL group. The graphs are pairs of `halves`,
+    drawn from `law` or uniformly, and joined by so many `bridges`. `labels` [k, k] is needed where
+    different pairs share a class.
     """
     pairs = class_pair(np.arange(class_count(len(halves))))
     chances = class_law(np.ones(len(halves)) if law is None else law, pairs)

@@ -13,7 +13,7 @@ def require_alphabet(alphabet: int) -> None:
 
 @typed
 def worst_case_symbols(halves: int, alphabet: int = 2) -> int:
-    """⌈log_s k⌉, in whole numbers.
+    """Returns ⌈log_s k⌉: the symbols that name one of k `halves`, with an `alphabet` of size s.
 
     >>> worst_case_symbols(112), worst_case_symbols(125, alphabet=5)
     (7, 3)
@@ -27,7 +27,10 @@ def worst_case_symbols(halves: int, alphabet: int = 2) -> int:
 
 @typed
 def expected_symbols(halves: int | Law, alphabet: int = 2) -> float:
-    """The mean length of an optimal prefix code, for a number of equally likely halves or a law."""
+    """Returns the mean length of an optimal prefix code, in symbols of an `alphabet` of this size.
+
+    `halves` is the number of equally likely halves, or their law.
+    """
     if not isinstance(halves, int):
         return sum((weight for weight, _ in huffman_merges(halves, alphabet)), 0.0)
     longest = worst_case_symbols(halves, alphabet)

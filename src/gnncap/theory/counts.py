@@ -17,7 +17,9 @@ MAX_NODES = 50
 @typed
 @cache
 def half_count(family: str, nodes: int, rooted: bool = False) -> int:
-    """The number of connected graphs or trees with this many nodes.
+    """Returns the number of classes of a `family`, "graph" or "tree", with this many `nodes`.
+
+    Graphs are connected. If `rooted`, one node of each is marked.
 
     >>> half_count("graph", 6), half_count("tree", 11), half_count("tree", 11, rooted=True)
     (112, 235, 1842)
@@ -29,7 +31,7 @@ def half_count(family: str, nodes: int, rooted: bool = False) -> int:
 
 @typed
 def class_count(halves: int) -> int:
-    """The number of unordered pairs of halves."""
+    """Returns the number of unordered pairs of so many `halves`."""
     return halves * (halves + 1) // 2
 
 

@@ -13,9 +13,10 @@ Law = NDArray[np.float64]
 
 @typed
 def random_graph_law(halves: Rows, edge_probability: float, roots: int = 0) -> Law:
-    """The law of G(v, p) conditioned on these classes; the first `roots` nodes keep their places.
+    """Returns the chance of each of the `halves` under G(v, p), given that it is one of them.
 
-    A class with e edges weighs (p / (1 - p))^e / |Aut|, so the law is not uniform even at p = ½.
+    p is the `edge_probability`, and the first `roots` nodes keep their places. A class with e edges
+    weighs (p / (1 - p))^e / |Aut|, so the law is not uniform even at p = ½.
     """
     require(0 < edge_probability < 1, f"p must lie between 0 and 1, got {edge_probability}")
     edges = np.bitwise_count(halves).sum(axis=1) / 2
@@ -32,6 +33,6 @@ def class_law(law: Law, pairs: np.ndarray) -> Law:
 
 @typed
 def entropy(law: Law, alphabet: int = 2) -> float:
-    """In symbols of the alphabet."""
+    """Returns the entropy of a `law`, in symbols of an `alphabet` of this size."""
     positive = law[law > 0]
     return float((positive * np.log(1 / positive)).sum() / np.log(alphabet))

@@ -18,6 +18,8 @@ Word = tuple[int, ...]
 
 @dataclass(frozen=True)
 class Transcript:
+    """The words `from_alice` and `from_bob`, and then `alice_answer` and `bob_answer`."""
+
     from_alice: Word
     from_bob: Word
     alice_answer: int | None  # None where only Bob must know
@@ -31,7 +33,8 @@ class Transcript:
 class Protocol:
     """Each party finds the class of its own rooted half and sends that class's Huffman word.
 
-    With no `law` the code is optimal in the worst case and on average over uniform halves.
+    `halves` has one graph for each class, and `alphabet` is the number of values of a symbol. The
+    code is optimal for the halves' `law`; with none, in the worst case and for uniform halves.
     """
 
     @typed
@@ -47,7 +50,7 @@ class Protocol:
 
     @typed
     def run(self, graphs: GraphSource, both: bool = True) -> list[Transcript]:
-        """Name the class of each glued graph: to both parties, or to Bob alone."""
+        """Returns a transcript for each of the glued `graphs`. Unless `both`, only Bob answers."""
         listed, _ = as_graph_list(graphs)
         nodes = 2 * self.halves.shape[1]
         require((listed.sizes == nodes).all(), f"every graph must have {nodes} nodes")
@@ -68,7 +71,7 @@ class Protocol:
 
 @typed
 def consensus_by_blocks(halves: int, transcripts: int) -> float:
-    """The chance that both sides are right, for equally likely halves and too few transcripts.
+    """Returns the chance that both sides are right, for so many equally likely `halves`.
 
     Each side sends its class modulo `transcripts`, and takes the other's class to lie in the same
     block of that many as its own. So they are right together, exactly when the blocks agree.

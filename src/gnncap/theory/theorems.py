@@ -18,8 +18,10 @@ OTTER_GROWTH = 2.9557652
 
 
 class Bound(NamedTuple):
-    one: float  # if one party must know the class; the paper uses it for majority readouts
-    both: float  # if both must; for consensus readouts
+    """The symbols that must cross if `one` party must know the class, and if `both` must."""
+
+    one: float  # the paper uses it for majority readouts
+    both: float  # and this for consensus readouts
 
 
 def in_symbols(one: float, both: float, alphabet: int) -> Bound:
@@ -29,7 +31,7 @@ def in_symbols(one: float, both: float, alphabet: int) -> Bound:
 
 @typed
 def theorem_3_2(nodes: int, alphabet: int = 2) -> Bound:
-    """Worst case, connected graphs."""
+    """Returns the worst-case bound for connected halves of so many `nodes`, in an `alphabet`."""
     beta = nodes**2 * log(2) - 2 * nodes * log(nodes * sqrt(2) / e) - log(2 * nodes * e**2)
     return in_symbols((beta - log(2)) / 2, beta, alphabet)
 
@@ -38,9 +40,10 @@ def theorem_3_2(nodes: int, alphabet: int = 2) -> Bound:
 def theorem_3_3(
     nodes: int, edge_probability: float = 0.5, alphabet: int = 2, as_printed: bool = False
 ) -> Bound:
-    """Expected case, halves from G(v, p). The printed one-party bound is always negative.
+    """Returns the expected-case bound for halves from G(`nodes`, p), in an `alphabet`.
 
-    Its repair is known to hold only at p = ½, so for any other p the printed bound is given.
+    p is the `edge_probability`. The one-party bound `as_printed` is always negative. Its repair is
+    known to hold only at p = ½, so for any other p the printed bound is given.
     """
     require(0 < edge_probability < 1, f"p must lie between 0 and 1, got {edge_probability}")
     bits = entropy(np.array([edge_probability, 1 - edge_probability]))
@@ -52,7 +55,10 @@ def theorem_3_3(
 
 @typed
 def theorem_3_4(nodes: int, alphabet: int = 2, as_printed: bool = False) -> Bound:
-    """Uniform trees, for large v. The printed bound adds log 7 where it should subtract it."""
+    """Returns the bound for uniform trees of so many `nodes`, in an `alphabet`.
+
+    It holds for large trees. The bound `as_printed` adds log 7 where it should subtract it.
+    """
     beta = 2 * nodes * log(OTTER_GROWTH) - 5 * log(nodes) + (1 if as_printed else -1) * log(7)
     return in_symbols((beta + log(2)) / 2, beta, alphabet)
 
@@ -61,9 +67,10 @@ def theorem_3_4(nodes: int, alphabet: int = 2, as_printed: bool = False) -> Boun
 def lemma_3_1(
     symbols: int, halves: int, both: bool = True, alphabet: int = 2, as_printed: bool = False
 ) -> float:
-    """A lower bound on the chance of failure, for uniform halves and `symbols` sent in all.
+    """Returns a lower bound on the chance of failure, for `symbols` sent in all.
 
-    As printed it is (1 - δ) / (β/c - δ), with c the expected complexity, β the worst case and
+    There are k uniform `halves`, the `alphabet` has size s, and `both` parties or one must answer.
+    `as_printed` it is (1 - δ) / (β/c - δ), with c the expected complexity, β the worst case and
     δ = symbols / c. That does not bound the error: real protocols beat it. The repair is one minus
     an accuracy ceiling: s^symbols / k for one party, and s^(symbols/2) / k for both.
     """

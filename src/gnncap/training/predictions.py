@@ -26,12 +26,15 @@ class Predictions:
     positions: NDArray[np.int64]  # each graph's line, if read from a file
 
     def same(self, first: int, second: int) -> bool | None:
-        """The paper's isomorphism test g(G) = g(G′); None if the network named no class for one."""
+        """Returns whether the graphs at the indices `first` and `second` got the same class.
+
+        That is the paper's isomorphism test. It is None if the network named no class for one.
+        """
         classes = self.predicted[[first, second]]
         return None if NO_ANSWER in classes else bool(classes[0] == classes[1])
 
     def summary(self) -> dict[str, Any]:
-        """The counts, and the pairs on which the isomorphism test errs."""
+        """Returns the counts of graphs, and of the pairs on which the isomorphism test errs."""
         named = self.predicted != NO_ANSWER
         both = np.stack([self.predicted[named], self.true[named]], axis=1).astype(np.uint64)
         alike, isomorphic, agreed = (equal_pairs(keys) for keys in (both[:, :1], both[:, 1:], both))

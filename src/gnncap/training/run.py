@@ -23,7 +23,11 @@ from gnncap.user_code.lookup import IN_MEMORY
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Run(Record):
-    """A trained network. The columns of runs.csv are attributes, as are `curve` and `weights`."""
+    """A trained network, as `train`, `evaluate` and `load_run` return it.
+
+    Its attributes are the columns of a run in docs/results.md, the learning `curve`, the `weights`
+    and the torch `module`. Print it for a summary.
+    """
 
     given: GivenModel | None = field(default=None, repr=False)
     given_transform: GivenTransform = field(default=GivenTransform(), repr=False)
@@ -45,9 +49,16 @@ class Run(Record):
     def predict(
         self, graphs: GraphSource, seed: int = 0, transform: Model | None = None
     ) -> Predictions:
-        """Classify a graph6 or sparse6 file, or networkx or PyG graphs; `seed` draws their ids.
+        """Name the class of your own graphs. The run's transform is applied to them.
 
-        The run's own transform is applied. `transform` is as for `load_run`.
+        Args:
+            graphs: A graph6 or sparse6 file, or networkx or PyG graphs.
+            seed: It draws the nodes' ids.
+            transform: As for `load_run`.
+
+        Returns:
+            `Predictions`, with the `predicted` and the `true` class and the `outcome` of each
+            graph.
         """
         if transform is not None:
             given = GivenTransform.of(transform)

@@ -41,7 +41,15 @@ NO_AXES = ["task", "model", "learning_rate", "parameters"]
 
 
 def plot_comparison(table: pd.DataFrame, file: Location | None = None) -> Figure:
-    """Draw the table of `compare`, and save it if a `file` such as "compare.png" is given."""
+    """Draw a comparison, with a panel for each task.
+
+    Args:
+        table: What `compare` returned, or some of its rows.
+        file: Where to save the figure, such as "compare.png".
+
+    Returns:
+        The matplotlib figure.
+    """
     needed = {"task", "model", "parameters", "test_accuracy", "test_accuracy_sd"}
     require(needed <= set(table) and len(table), "plot_comparison takes the table of compare")
     with mpl.rc_context():
