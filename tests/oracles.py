@@ -8,9 +8,10 @@ import numpy as np
 
 def unrolled_flow(sizes, graph, alice, bob):
     network, memory = nx.DiGraph(), None
-    network.add_edges_from(("source", (node, 0)) for node in alice)
     layers = zip(sizes.widths, sizes.message_sizes, sizes.global_sizes, strict=True)
     for layer, (width, message, shared) in enumerate(layers, start=1):
+        # What a node sends or keeps is made from its last state and from its input.
+        network.add_edges_from(("source", (node, layer - 1)) for node in alice)
         for node in graph:
             network.add_edge((node, layer - 1), (node, layer, "in"))
             network.add_edge((node, layer, "in"), (node, layer), capacity=width)

@@ -7,7 +7,7 @@ import pytest
 from gnncap import Architecture, Relay
 from gnncap.tasks.task import Task
 from gnncap.theory.broadcast import broadcast_capacity
-from gnncap.theory.flows import Split
+from gnncap.theory.flows import Parties
 
 
 @pytest.mark.parametrize(
@@ -23,7 +23,7 @@ from gnncap.theory.flows import Split
 )
 def test_named_tasks(task, size, depth, expected):
     layers = Architecture.of(depth, 1, size).layers()
-    assert broadcast_capacity(layers, Relay.of(Task(task)).split()) == expected
+    assert broadcast_capacity(layers, Relay.of(Task(task)).parties()) == expected
 
 
 def flow_of_the_definition(layers, graph, alice, bob):
@@ -49,7 +49,7 @@ def test_it_is_the_flow_of_the_definition():
         layers = Architecture.of(depth, 1, *sizes).layers()
         first, last = sorted(rng.choices(range(1, nodes), k=2))
         arcs, names = np.array(graph.edges, np.int32).reshape(-1, 2).T, np.arange(nodes)
-        flow = broadcast_capacity(layers, Split.of(arcs, names < first, names >= last))
+        flow = broadcast_capacity(layers, Parties.of(arcs, names < first, names >= last))
         assert flow == flow_of_the_definition(layers, graph, range(first), range(last, nodes))
         flows.add(flow)
     assert len(flows) > 20

@@ -12,7 +12,7 @@ from gnncap._support.errors import require
 from gnncap.batches.graphs import Graphs
 from gnncap.batches.inputs import Inputs
 from gnncap.tasks.relay import Payloads, Relay
-from gnncap.theory.flows import Split
+from gnncap.theory.flows import Parties
 from gnncap.user_code.transform import Transform
 
 if TYPE_CHECKING:  # PyG takes seconds to import, and only users' code needs it
@@ -116,8 +116,8 @@ class Wiring:
         """Each bit's logit at its receiver: [graphs, nodes, payload] → [graphs, payload]."""
         return scores.gather(1, self.holders[1].expand(len(scores), 1, -1))[:, 0]
 
-    def split(self) -> Split:
-        return self.relay.split(self.arcs.cpu().numpy(), len(self.x))
+    def parties(self) -> Parties:
+        return self.relay.parties(self.arcs.cpu().numpy(), len(self.x))
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from gnncap.spec import ModelSpec
 from gnncap.tasks.relay import Payloads
 from gnncap.theory.broadcast import broadcast_capacity
 from gnncap.theory.capacities import Architecture, edges_between
-from gnncap.theory.flows import Split
+from gnncap.theory.flows import Parties
 from gnncap.theory.unrolled import unrolled_capacities
 from gnncap.traffic.account import FLOAT_BITS, NO_LEAK, Traffic
 from gnncap.user_code.attempts import Failure, attempt
@@ -23,27 +23,29 @@ from gnncap.user_code.seeding import seeded
 EDGES, REWIRED, GLOBAL, BEYOND = "edges", "added edges", "global state", "beyond the edges"
 
 
-def relay_traffic(split: Split, sizes: Architecture, kind: str, symbol_bits: int | None) -> Traffic:
+def relay_traffic(
+    parties: Parties, sizes: Architecture, kind: str, symbol_bits: int | None
+) -> Traffic:
     """Lemma 2.1 gives the `capacity`, and the capacity over time limits the bits."""
-    cuts = np.array([[edges_between(split), edges_between(split.swapped())]])
+    cuts = np.array([[edges_between(parties), edges_between(parties.swapped())]])
     if symbol_bits:  # a state's floats then hold far more than as many symbols
-        unrolled = broadcast_capacity(sizes.layers(), split)
+        unrolled = broadcast_capacity(sizes.layers(), parties)
     else:
-        (unrolled,) = unrolled_capacities(sizes.layers(), [split])
+        (unrolled,) = unrolled_capacities(sizes.layers(), [parties])
     traffic = Traffic.across(cuts, sizes, kind, symbol_bits or FLOAT_BITS)
     bits = None if traffic.cut_bits is None else traffic.bits_per_symbol * unrolled
     return replace(traffic, unrolled_capacity=unrolled, cut_bits=bits)
 
 
 def probed_relay_traffic(body: Body, model: ModelSpec, wiring: Wiring) -> Traffic:
-    sizes, split = body.sizes(), wiring.split()
+    sizes, parties = body.sizes(), wiring.parties()
     if not model.built_in:  # it declares its messages, and its states may be wider
         sizes = replace(sizes, widths=tuple(max(model.width, it) for it in sizes.widths))
     own = {*map(tuple, wiring.relay.edges.tolist())}
-    added = any(a != b and (min(a, b), max(a, b)) not in own for a, b in split.arcs.T.tolist())
+    added = any(a != b and (min(a, b), max(a, b)) not in own for a, b in parties.arcs.T.tolist())
     routes = GLOBAL if any(sizes.global_sizes) else REWIRED if added else EDGES
     traffic = replace(
-        relay_traffic(split, sizes, body.sizes_kind, model.symbol_bits), routes=routes
+        relay_traffic(parties, sizes, body.sizes_kind, model.symbol_bits), routes=routes
     )
     if model.built_in:
         return replace(traffic, leak_probe=NO_LEAK if model.transform else None)

@@ -18,7 +18,7 @@ from gnncap.graphs.convert import plain
 from gnncap.tasks.relay_graphs import SENDERS, named_edges
 from gnncap.tasks.task import MAX_PAYLOAD, RELAY, Task
 from gnncap.tasks.universe import Outline, graph_fields
-from gnncap.theory.flows import ALICE, BOB, NEITHER, Split, both_ways
+from gnncap.theory.flows import ALICE, BOB, NEITHER, Parties, both_ways
 
 SENDER, RECEIVER, OTHER = 0, 1, 2  # a node's side
 
@@ -129,11 +129,11 @@ class Relay:
         """[2, payload]: each bit's sender, and its receiver."""
         return self.ends.repeat(self.payload // self.ends.shape[1], axis=1)
 
-    def split(self, arcs: np.ndarray | None = None, nodes: int | None = None) -> Split:
+    def parties(self, arcs: np.ndarray | None = None, nodes: int | None = None) -> Parties:
         """Alice has the senders and Bob the receivers; a transform may have changed the rest."""
         party = np.full(nodes or self.nodes, NEITHER, np.int8)
         party[self.ends[0]], party[self.ends[1]] = ALICE, BOB
-        return Split(both_ways(self.edges) if arcs is None else arcs.astype(np.int32), party)
+        return Parties(both_ways(self.edges) if arcs is None else arcs.astype(np.int32), party)
 
     def sample(self, count: int, rng: np.random.Generator) -> Payloads:
         return Payloads(rng.integers(2, size=(count, self.payload), dtype=np.uint8))

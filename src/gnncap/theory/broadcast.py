@@ -7,24 +7,24 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gnncap.theory.flows import ALICE, BOB, NEITHER, SINK, SOURCE, Split
+from gnncap.theory.flows import ALICE, BOB, NEITHER, SINK, SOURCE, Parties
 from gnncap.theory.unrolled import ABSENT, Layer, Network, check_graph, check_sizes, distances
 
 
-def broadcast_capacity(layers: Sequence[Layer], split: Split) -> int:
+def broadcast_capacity(layers: Sequence[Layer], parties: Parties) -> int:
     """From Alice to Bob, in symbols. The layers' widths play no part.
 
-    >>> path = Split(np.array([[0, 1], [1, 2]], np.int32), np.array([ALICE, NEITHER, BOB]))
+    >>> path = Parties(np.array([[0, 1], [1, 2]], np.int32), np.array([ALICE, NEITHER, BOB]))
     >>> broadcast_capacity([Layer(width=1, message_size=4, global_size=0)] * 3, path)
     8
     """
     check_sizes(layers)
-    check_graph(len(split.party), split.arcs.shape[1], len(layers))
+    check_graph(len(parties.party), parties.arcs.shape[1], len(layers))
     if not layers:
         return 0
-    alice, bob, between = (split.party == party for party in (ALICE, BOB, NEITHER))
-    tails, heads = split.arcs
-    earliest, latest = distances(layers, split)
+    alice, bob, between = (parties.party == party for party in (ALICE, BOB, NEITHER))
+    tails, heads = parties.arcs
+    earliest, latest = distances(layers, parties)
     unbounded = sum(int(alice.sum()) * it.message_size + it.global_size for it in layers)
     network, owner = Network(), np.zeros(len(alice), int)
     # States forget nothing, so all of Alice's are the source, and all of Bob's are the sink.

@@ -10,7 +10,7 @@ import numpy as np
 from gnncap._support.errors import require
 from gnncap._support.settings import typed
 from gnncap.graphs.convert import plain
-from gnncap.theory.flows import ALICE, BOB, NEITHER, Split, both_ways, leaving, separate
+from gnncap.theory.flows import ALICE, BOB, NEITHER, Parties, both_ways, leaving, separate
 from gnncap.theory.unrolled import Layer, unrolled_capacities
 
 Sizes = int | tuple[int, ...]
@@ -32,12 +32,12 @@ class GraphCapacity(Capacity):
     """The same three numbers, between two node sets of one graph."""
 
     _layers: list[Layer]
-    _split: Split
+    _parties: Parties
 
     @cached_property
     def unrolled(self) -> int:
         """The capacity over time, from Alice to Bob. It is computed when first asked for."""
-        return unrolled_capacities(self._layers, [self._split])[0]
+        return unrolled_capacities(self._layers, [self._parties])[0]
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ def per_layer(name: str, sizes: Sizes, depth: int) -> tuple[int, ...]:
     return listed * depth if len(listed) == 1 else listed
 
 
-def split_of(graph: Any, alice: Nodes, bob: Nodes) -> Split:
+def parties_of(graph: Any, alice: Nodes, bob: Nodes) -> Parties:
     converted = plain(graph)
     index = {node: i for i, node in enumerate(converted.nodes)}
     party = np.full(len(index), NEITHER, np.int8)
@@ -104,16 +104,16 @@ def split_of(graph: Any, alice: Nodes, bob: Nodes) -> Split:
             require(node in index, f"{name}'s node {node!r} is not in the graph")
             require(party[index[node]] != -mark, f"node {node!r} is in both sets")
             party[index[node]] = mark
-    return Split(both_ways(converted.edges), party)
+    return Parties(both_ways(converted.edges), party)
 
 
-def edges_between(split: Split) -> int:
-    return int(leaving(split.arcs, *separate([split])).sum())
+def edges_between(parties: Parties) -> int:
+    return int(leaving(parties.arcs, *separate([parties])).sum())
 
 
 def min_cut(graph: Any, alice: Nodes, bob: Nodes) -> int:
     """The fewest edges that separate two disjoint node sets of a networkx or PyG graph."""
-    return edges_between(split_of(graph, alice, bob))
+    return edges_between(parties_of(graph, alice, bob))
 
 
 def capacity(architecture: Architecture, graph: Any, alice: Nodes, bob: Nodes) -> GraphCapacity:
@@ -124,9 +124,9 @@ def capacity(architecture: Architecture, graph: Any, alice: Nodes, bob: Nodes) -
     >>> star.one_way, star.unrolled
     (48, 8)
     """
-    split = split_of(graph, alice, bob)
-    result = GraphCapacity(*architecture.capacity(edges_between(split)))
-    result._layers, result._split = architecture.layers(), split
+    parties = parties_of(graph, alice, bob)
+    result = GraphCapacity(*architecture.capacity(edges_between(parties)))
+    result._layers, result._parties = architecture.layers(), parties
     return result
 
 

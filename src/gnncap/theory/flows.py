@@ -18,18 +18,18 @@ Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
+class Parties:
     """A graph in which Alice holds some nodes and Bob others."""
 
     arcs: Arcs
     party: NDArray[np.int8]  # of each node
 
     @classmethod
-    def of(cls, arcs: Arcs, alice: Mask, bob: Mask) -> Split:
+    def of(cls, arcs: Arcs, alice: Mask, bob: Mask) -> Parties:
         return cls(arcs, alice.astype(np.int8) - bob)
 
-    def swapped(self) -> Split:
-        return Split(self.arcs, -self.party)
+    def swapped(self) -> Parties:
+        return Parties(self.arcs, -self.party)
 
     @property
     def size(self) -> int:
@@ -59,13 +59,13 @@ def groups(members: list[int], sizes: list[int], limit: int) -> Iterator[list[in
         yield group
 
 
-def union(splits: Sequence[Split]) -> tuple[Split, NDArray[np.int64]]:
+def union(graphs: Sequence[Parties]) -> tuple[Parties, NDArray[np.int64]]:
     """The graphs side by side, and the index of each node's graph."""
-    nodes = np.array([len(split.party) for split in splits], np.int32)
-    arcs = np.concatenate([split.arcs for split in splits], axis=1)
-    arcs += np.repeat(nodes.cumsum() - nodes, [split.arcs.shape[1] for split in splits])
-    party = np.concatenate([split.party for split in splits])
-    return Split(arcs, party), np.repeat(np.arange(len(splits)), nodes)
+    nodes = np.array([len(graph.party) for graph in graphs], np.int32)
+    arcs = np.concatenate([graph.arcs for graph in graphs], axis=1)
+    arcs += np.repeat(nodes.cumsum() - nodes, [graph.arcs.shape[1] for graph in graphs])
+    party = np.concatenate([graph.party for graph in graphs])
+    return Parties(arcs, party), np.repeat(np.arange(len(graphs)), nodes)
 
 
 def matrix(arcs: Any, nodes: int, values: np.ndarray | None = None) -> Any:
@@ -101,9 +101,9 @@ def maximise(solver: Any) -> None:
     assert status == solver.OPTIMAL, status
 
 
-def separate(splits: Sequence[Split]) -> list[Mask]:
+def separate(graphs: Sequence[Parties]) -> list[Mask]:
     """For each graph, Alice's side of a cut that leaves the fewest arcs from her side to Bob's."""
-    whole, _ = union(splits)
+    whole, _ = union(graphs)
     side, free = whole.party == ALICE, whole.party == NEITHER
     if free.any():
         vertex = np.where(side, SOURCE, SINK)
@@ -114,4 +114,4 @@ def separate(splits: Sequence[Split]) -> list[Mask]:
         maximise(solver)
         reached[solver.get_source_side_min_cut()] = True
         side = reached[vertex]
-    return np.split(side, np.cumsum([len(split.party) for split in splits])[:-1])
+    return np.split(side, np.cumsum([len(graph.party) for graph in graphs])[:-1])

@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gnncap._support.errors import require
 from gnncap.theory.flows import (
@@ -19,10 +18,11 @@ from gnncap.theory.flows import (
     SINK,
     SOURCE,
     Mask,
-    Split,
+    Parties,
     flow_solver,
     groups,
     hops,
+    leaving,
     matrix,
     maximise,
     union,
@@ -55,46 +55,48 @@ def check_graph(nodes: int, arcs: int, depth: int) -> None:
     )
 
 
-def unrolled_capacities(layers: Sequence[Layer], splits: Sequence[Split]) -> list[int]:
+def unrolled_capacities(layers: Sequence[Layer], graphs: Sequence[Parties]) -> list[int]:
     """From Alice to Bob, for each graph."""
     check_sizes(layers)
-    for split in splits:
-        check_graph(len(split.party), split.arcs.shape[1], len(layers))
-    flows = [0] * len(splits)
-    if not layers or not splits:
+    for graph in graphs:
+        check_graph(len(graph.party), graph.arcs.shape[1], len(layers))
+    flows = [0] * len(graphs)
+    if not layers or not graphs:
         return flows
-    most = storage_bounds(layers, splits)
+    most = storage_bounds(layers, graphs)
     for first in prefixes(layers):
         pending = [index for index, flow in enumerate(flows) if flow < most[index]]
-        sizes = [splits[index].size * len(first) for index in pending]
+        sizes = [graphs[index].size * len(first) for index in pending]
         for group in groups(pending, sizes, AT_ONCE):
-            split, bound = splits[group[0]], most[group[0]]
-            if split.size * len(first) > AT_ONCE:
-                found = [in_bands(first, split, bound, bound * (len(first) < len(layers)))]
+            graph, bound = graphs[group[0]], most[group[0]]
+            if graph.size * len(first) > AT_ONCE:
+                found = [in_bands(first, graph, bound, bound * (len(first) < len(layers)))]
             else:
-                found = solve(first, [splits[index] for index in group])
+                found = solve(first, [graphs[index] for index in group])
             for index, flow in zip(group, found, strict=True):
                 flows[index] = flow
     return flows
 
 
-def storage_bounds(layers: Sequence[Layer], splits: Sequence[Split]) -> list[int]:
-    """No more arrives than the first layer takes up of the inputs, or than Bob's last one holds."""
-    (whole, owner), (width, message_size, global_size) = union(splits), layers[0]
-    alice = whole.party == ALICE
-    senders = np.bincount(whole.arcs[1, alice[whole.arcs[0]]], minlength=len(alice))
-    earliest, latest = distances(layers, whole)
-    room = np.where(alice, width, np.minimum(width, senders * message_size))
-    taken = np.bincount(owner, room * (latest < len(layers)))
-    held = np.bincount(owner, (whole.party == BOB) & (earliest <= len(layers))) * layers[-1].width
-    return np.minimum(taken + global_size, held).astype(np.int64).tolist()
+def storage_bounds(layers: Sequence[Layer], graphs: Sequence[Parties]) -> list[int]:
+    """No more arrives than Alice's neighbours take up in time, or than Bob's last states hold."""
+    whole, owner = union(graphs)
+    alice, (earliest, latest) = whole.party == ALICE, distances(layers, whole)
+    hearers, senders = np.unique(whole.arcs[1, leaving(whole.arcs, alice)], return_counts=True)
+    taken = np.full(len(graphs), sum(layer.global_size for layer in layers))
+    for depth, (width, message_size, _) in enumerate(layers, start=1):
+        in_time = latest[hearers] <= len(layers) - depth
+        np.add.at(taken, owner[hearers], np.minimum(width, senders * message_size) * in_time)
+    holders = owner[(whole.party == BOB) & (earliest <= len(layers))]
+    held = np.bincount(holders, minlength=len(graphs)) * layers[-1].width
+    return np.minimum(taken, held).tolist()
 
 
-def distances(layers: Sequence[Layer], split: Split) -> tuple[np.ndarray, np.ndarray]:
+def distances(layers: Sequence[Layer], graph: Parties) -> tuple[np.ndarray, np.ndarray]:
     """The layers that a symbol needs at least, from Alice to each node and from there to Bob."""
     if any(layer.global_size for layer in layers):
-        return np.zeros(len(split.party)), np.zeros(len(split.party))
-    return hops(split.arcs, split.party == ALICE), hops(split.arcs[::-1], split.party == BOB)
+        return np.zeros(len(graph.party)), np.zeros(len(graph.party))
+    return hops(graph.arcs, graph.party == ALICE), hops(graph.arcs[::-1], graph.party == BOB)
 
 
 def prefixes(layers: Sequence[Layer]) -> Iterator[list[Layer]]:
@@ -107,82 +109,67 @@ def prefixes(layers: Sequence[Layer]) -> Iterator[list[Layer]]:
     yield list(layers)
 
 
-def in_bands(layers: list[Layer], split: Split, most: int, wanted: int) -> int:
-    """The flow, from ever wider bands around the cut; or a bound on it that is below `wanted`.
+def in_bands(layers: list[Layer], graph: Parties, most: int, wanted: int) -> int:
+    """The flow, from ever more of Bob's nearest nodes; or a bound on it that is below `wanted`.
 
-    Deleting the nodes outside a band can only lower the flow. Letting them give and take without
-    limit can only raise it.
+    Cutting off his other nodes can only lower the flow. Letting them take without limit can only
+    raise it.
     """
-    split = far_end_first(split)
-    rank, count = ranks_from_cut(split), 0
-    while (band := rank <= count).mean() <= 0.5:
-        merged = merged_outside(split, band)
-        inside = merged.arcs[:, (merged.arcs > SINK).all(axis=0)] - 2
-        (least,) = solve(layers, [Split(inside, merged.party[2:])]) if count else [0]
+    own_arcs = graph.arcs[:, (graph.party[graph.arcs] != NEITHER).all(axis=0)]
+    bob = np.flatnonzero(graph.party == BOB)
+    nearest = bob[hops(own_arcs, graph.party == ALICE)[bob].argsort(kind="stable")]
+    narrowest, count = max(1, min(layer.width for layer in layers)), 0
+    while 2 * count < len(nearest):
+        band = banded(graph, nearest[:count])
+        inside = Parties(band.arcs[:, (band.arcs != SINK).all(axis=0)], band.party)
+        (least,) = solve(layers, [inside]) if count else [0]
         if least < most:
-            most = min(most, *solve(layers, [merged], terminals=True))
+            most = min(most, *solve(layers, [band], drained=True))
         if least == most or most < wanted:
             return most
-        count = max(4 * count, 2 * most // max(1, min(layer.width for layer in layers)), 16)
-    return solve(layers, [split])[0]
+        count = max(4 * count, 2 * most // narrowest, 16)
+    return solve(layers, [banded(graph, nearest[:-1])])[0]  # the last node is SINK
 
 
-def far_end_first(split: Split) -> Split:
-    """Renumbered. The solver tries low numbers first, and symbols sent far leave the way free."""
-    from_alice, from_bob = (hops(split.arcs, split.party == party) for party in (ALICE, BOB))
-    order = np.lexsort((-from_alice, from_bob))
-    return Split(order.argsort().astype(np.int32)[split.arcs], split.party[order])
+def banded(graph: Parties, band: np.ndarray) -> Parties:
+    """Alice's nodes become the node SOURCE, and Bob's outside the band the node SINK.
 
-
-def merged_outside(split: Split, band: Mask) -> Split:
-    """The nodes outside the band become two: Alice's are node SOURCE, and Bob's are node SINK."""
-    name = np.where(split.party == ALICE, SOURCE, SINK).astype(np.int32)
-    name[band] = 2 + np.arange(band.sum())
-    return Split(name[split.arcs], np.insert(split.party[band], 0, [ALICE, BOB]))
-
-
-def ranks_from_cut(split: Split) -> NDArray[np.int64]:
-    """1, 2, … outward from the cut on each side.
-
-    Rank 0 is for nodes of neither party, and for the cut's ends on the side that has fewer.
+    The band's far end comes first: the solver tries low numbers first, and symbols that are sent
+    far leave the way free.
     """
-    ends = split.party[split.arcs]
-    on_cut = np.zeros(len(split.party), bool)
-    on_cut[split.arcs[:, ends[0] * ends[1] < 0]] = True
-    distance = hops(split.arcs[:, (ends != NEITHER).all(axis=0)], on_cut)
-    first = min((on_cut & (split.party == party) for party in (ALICE, BOB)), key=np.count_nonzero)
-    rank = np.zeros(len(split.party), np.int64)
-    for party in (ALICE, BOB):
-        nodes = np.flatnonzero((split.party == party) & ~first)
-        rank[nodes[distance[nodes].argsort(kind="stable")]] = 1 + np.arange(len(nodes))
-    return rank
+    kept = np.concatenate([band[::-1], np.flatnonzero(graph.party == NEITHER)])
+    name = np.where(graph.party == ALICE, SOURCE, SINK).astype(np.int32)
+    name[kept] = 2 + np.arange(len(kept))
+    return Parties(name[graph.arcs], np.insert(graph.party[kept], 0, [ALICE, BOB]))
 
 
-def solve(layers: list[Layer], splits: list[Split], terminals: bool = False) -> list[int]:
-    """With `terminals`, the nodes SOURCE and SINK give and take without limit in every layer."""
-    whole, owner = union(splits)
+def solve(layers: list[Layer], graphs: list[Parties], drained: bool = False) -> list[int]:
+    """If `drained`, the node SINK takes without limit in every layer."""
+    whole, owner = union(graphs)
     alice, bob = whole.party == ALICE, whole.party == BOB
-    links = matrix(whole.arcs, len(owner)).tocoo()
+    links = matrix(whole.arcs[:, ~alice[whole.arcs[1]]], len(owner)).tocoo()
     earliest, latest = distances(layers, whole)
-    network, graphs = Network(), np.arange(len(splits))
-    state, memory = np.where(alice, SOURCE, ABSENT), np.full(len(splits), ABSENT)
+    network, memory = Network(), np.full(len(graphs), ABSENT)
+    # Alice's nodes may read their inputs in every layer, so each of their states is the source.
+    state = np.where(alice, SOURCE, ABSENT)
     for depth, (width, message_size, global_size) in enumerate(layers, start=1):
-        useful = (earliest <= depth) & (latest <= len(layers) - depth)
+        useful = ~alice & (earliest <= depth) & (latest <= len(layers) - depth)
         reader, next_state = network.vertices(useful, width)
-        if terminals:
-            reader[:2], next_state[:2] = (ABSENT, SINK), (SOURCE, ABSENT)
-        network.connect(state, reader, width, owner)
+        next_state[alice] = SOURCE
+        if drained:
+            reader[SINK], next_state[SINK] = SINK, ABSENT
+        network.connect(state, reader, width)
         messages = links.data.astype(np.int64) * min(message_size, width)
         network.connect(state[links.row], reader[links.col], messages, owner[links.row])
         if global_size:
-            pool, next_memory = network.vertices(graphs >= 0, global_size)
+            pool, next_memory = network.vertices(np.ones(len(graphs), bool), global_size)
             network.connect(state, pool[owner], global_size, owner)
             network.connect(memory, pool, global_size)
             network.connect(next_memory[owner], reader, global_size)
             memory = next_memory
         state = next_state
     network.connect(state, np.where(bob, SINK, ABSENT), layers[-1].width)
-    return network.flows(len(splits))
+    return network.flows(len(graphs))
 
 
 class Network:

@@ -52,8 +52,8 @@ class RelayJudge:
     def nominal(self) -> Traffic:
         from gnncap.probes.routes import relay_traffic  # imports torch
 
-        model, split = self.spec.model, self.data.universe.split()
-        return relay_traffic(split, model.architecture(), "nominal", model.symbol_bits)
+        model, parties = self.spec.model, self.data.universe.parties()
+        return relay_traffic(parties, model.architecture(), "nominal", model.symbol_bits)
 
     def scores(self, engine: Engine) -> dict[str, Any]:
         splits = self.data.validation, self.data.test

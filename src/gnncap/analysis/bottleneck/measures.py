@@ -12,7 +12,7 @@ from gnncap.analysis.cuts._reach import pairs_within
 from gnncap.analysis.cuts.thinnest import Cut, thinnest_cut
 from gnncap.analysis.cuts.weighted import Weighted
 from gnncap.theory.capacities import Architecture
-from gnncap.theory.flows import Mask, Split, groups, separate
+from gnncap.theory.flows import Mask, Parties, groups, separate
 from gnncap.theory.unrolled import unrolled_capacities
 
 GROUP_SIZE = 10_000  # nodes and arcs
@@ -95,10 +95,10 @@ def carried_over(graphs: list[Weighted], before: list[Measures]) -> dict[Weighte
     return {graph: min(sides[2 * i : 2 * i + 2], key=graph.cut) for i, graph in enumerate(graphs)}
 
 
-def parties(graph: Weighted, side: Mask) -> Split:
+def parties(graph: Weighted, side: Mask) -> Parties:
     """Added nodes belong to neither: they have no input, and nobody needs their output."""
     own = graph.weights > 0
-    return Split.of(graph.arcs, side & own, ~side & own)
+    return Parties.of(graph.arcs, side & own, ~side & own)
 
 
 def across(

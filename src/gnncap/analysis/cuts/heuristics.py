@@ -13,7 +13,7 @@ from scipy.sparse.linalg import lobpcg
 from gnncap.analysis.cuts._clusters import partners
 from gnncap.analysis.cuts._moves import refine
 from gnncap.analysis.cuts.weighted import Numbers, Weighted
-from gnncap.theory.flows import Mask, Split, hops, separate
+from gnncap.theory.flows import Mask, Parties, hops, separate
 
 COARSEST = 60  # nodes
 DENSE_NODES = 500
@@ -118,4 +118,4 @@ def between_ends(graph: Weighted, quota: int, position: np.ndarray) -> Mask:
     order = order[graph.weights[order] > 0]
     ends = np.zeros((2, len(graph)), bool)
     ends[0, order[:quota]] = ends[1, order[-quota:]] = True
-    return separate([Split.of(graph.arcs, *ends)])[0]
+    return separate([Parties.of(graph.arcs, *ends)])[0]
