@@ -76,6 +76,7 @@ def test_a_route_beside_the_edges_counts_and_is_named():
         ({"global_size": 1}, "global state", 7),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Sparse")
 def test_routes_and_capacity_over_time(settings, routes, unrolled):
     run = gnncap.train("relay3", **BRIEF | settings)
     assert (run.routes, run.unrolled_capacity) == (routes, unrolled)
