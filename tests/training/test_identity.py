@@ -221,7 +221,7 @@ def test_a_processor_that_rounds_otherwise_recognises_the_runs(tmp_path):
 
 
 # They store a result, name it, or refuse a mistake. None can change a number.
-HARMLESS = ("_support/", "user_code/", "api/", "graphs/__init__", "graphs/graph6")
+HARMLESS = ("_support/", "user_code/lookup", "api/", "graphs/__init__", "graphs/graph6")
 HARMLESS += ("training/record", "training/engines/native/__init__", "training/engines/native/kern")
 
 
@@ -244,6 +244,7 @@ def test_the_list_of_own_code_covers_what_training_runs(settings):
         experiment.train_run(recipe, data)
     finally:
         sys.setprofile(None)
+    ran = {(file, name) for file, name in ran if name != "__annotate__"}  # an import runs these
     files = {Path(file) for file, name in ran if name.isidentifier() and name.islower()}
     own = {file for file in files if file.is_relative_to(PACKAGE)}
     unlisted = {str(it.relative_to(PACKAGE)) for it in own - training_sources(recipe.engine)}

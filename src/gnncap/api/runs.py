@@ -20,6 +20,7 @@ from gnncap.training.experiment import make_engine, prepare, train_run
 from gnncap.training.folder import Folder
 from gnncap.training.loop import History
 from gnncap.training.record import Record
+from gnncap.training.restoration import HeldCode
 from gnncap.training.run import Run
 from gnncap.user_code.given import GivenModel, GivenTransform, Model
 from gnncap.user_code.packed import UserCode
@@ -142,12 +143,9 @@ def load_run(
     Returns:
         The `Run`.
     """
-    return Run.load(
-        folder_path("path", path),
-        given=None if model is None else GivenModel.of(model),
-        given_transform=GivenTransform.of(transform),
-        allow_changed_model=allow_changed_model,
-    )
+    given = None if model is None else GivenModel.of(model)
+    code = HeldCode(given, GivenTransform.of(transform), may_have_changed=allow_changed_model)
+    return Run.load(folder_path("path", path), code=code)
 
 
 def as_run(record: Record, job: Job, engine: Any) -> Run:
@@ -159,5 +157,5 @@ def as_run(record: Record, job: Job, engine: Any) -> Run:
     transform = job.transform
     with suppress(TypeError, RuntimeError):  # a copy, so that the caller may change theirs
         transform = copy.deepcopy(transform)
-    held: dict[str, Any] = {"given": job.model, "given_transform": transform, "network": network}
-    return Run(**vars(record), **held, just_trained=engine is not None)
+    code = HeldCode(job.model, transform, just_trained=engine is not None, network=network)
+    return Run(**vars(record), code=code)
