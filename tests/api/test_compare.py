@@ -16,6 +16,7 @@ from gnncap.report.comparison.table import comparison_table
 from gnncap.report.tables import read_table, write_table
 from gnncap.training.record import COLUMNS
 
+pytestmark = pytest.mark.usefixtures("few_graphs")
 QUICK = {"depth": 2, "width": 4, "steps": 10, "min_graphs": 400, "progress": False}
 
 
@@ -24,22 +25,27 @@ def records(folder):
 
 
 def test_rows_are_those_of_single_runs(tmp_path):
-    models = {"ours": "gin", "+ norm": {"model": Small, "options": {"flaw": "graph_norm"}}}
-    quick = QUICK | {"batch_size": 8, "min_graphs": 200, "graphs_per_class": 0}
-    settings = quick | {"width": [2, 4], "bridges": [1, 2], "learning_rate": [1e-5, 0.02]}
+    models = {
+        "ours": "gin",
+        "+ own": {"model": Small, "options": {"flaw": "zero_head"}, "width": 4},
+    }
+    settings = QUICK | {"width": [2, 4], "bridges": [1, 2], "learning_rate": [1e-5, 0.02]}
     table = gnncap.compare(["graph8"], models, seeds=[3, 4], cores=1, **settings)
     assert table[["model", "width", "bridges", "seeds"]].values.tolist() == [
-        [label, width, bridges, 2] for label in models for width in (2, 4) for bridges in (1, 2)
+        [*model, bridges, 2]
+        for model in [("ours", 2), ("ours", 4), ("+ own", 4)]
+        for bridges in (1, 2)
     ]
     row = table.iloc[-1]
-    alike = quick | {"bridges": 2, "learning_rate": row.learning_rate} | models["+ norm"]
+    alike = QUICK | {"bridges": 2, "learning_rate": row.learning_rate} | models["+ own"]
     runs = [gnncap.train("graph8", seed=seed, **alike) for seed in (3, 4)]
     accuracies = [run.test_accuracy for run in runs]
+    assert accuracies[0] != accuracies[1]
     assert row.test_accuracy == pytest.approx(np.mean(accuracies))
     assert row.test_accuracy_sd == pytest.approx(np.std(accuracies, ddof=1))
     assert (row.parameters, row.capacity) == (runs[0].parameters, runs[0].capacity)
 
-    for part in (table, table.query("bridges == 1"), table.query("bridges == 1 and width == 2")):
+    for part in (table, table.query("bridges == 1"), table.query("bridges == 1 and width == 4")):
         figure = gnncap.plot_comparison(part, tmp_path / "it.PNG")
         drawn = np.hstack([bars[0].get_ydata() for bars in figure.axes[0].containers])
         assert sorted(drawn) == sorted(part.test_accuracy)
