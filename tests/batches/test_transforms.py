@@ -223,7 +223,7 @@ def test_padding_does_not_reach_our_network(settings):
 def test_our_layer_reads_edge_features_as_pyg_does():
     engine, data = engine_with(T.GCNNorm())
     shown = engine.glue.from_samples(data.train[:5]).shown()
-    layer = Layer(8, 8, 8, leak=0, residual=False, edge_channels=1)
+    layer = Layer(8, 8, 8, slope=0, residual=False, edge_channels=1)
     conv = GINEConv(layer.conv["nn"], edge_dim=1)
     conv.lin.load_state_dict(layer.edge.state_dict())
     batch = shown.pyg

@@ -73,7 +73,7 @@ def test_batches_equal_those_of_the_pyg_data_set():
 
 
 def test_the_dense_layer_is_pygs_gin():
-    layer, graphs = Layer(8, 8, 8, leak=0.1, residual=False), GLUE.from_samples(SAMPLES)
+    layer, graphs = Layer(8, 8, 8, slope=0.1, residual=False), GLUE.from_samples(SAMPLES)
     sparse = graphs.to_pyg()
     conv = GINConv(torch.nn.Sequential(*layer.conv.nn))
     expected = layer.norm(conv(sparse.x, sparse.edge_index))

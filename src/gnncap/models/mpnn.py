@@ -35,12 +35,12 @@ class GlobalState(nn.Module):
 class EdgeMessage(nn.Linear):
     """What arrives along an edge that has features: ReLU(message + Linear(features))."""
 
-    def __init__(self, channels: int, message_size: int, leak: float) -> None:
+    def __init__(self, channels: int, message_size: int, slope: float) -> None:
         super().__init__(channels, message_size)
-        self.leak = leak
+        self.slope = slope
 
     def forward(self, messages: Tensor, features: Tensor) -> Tensor:  # type: ignore[override]
-        return nn.functional.leaky_relu(messages + super().forward(features), self.leak)
+        return nn.functional.leaky_relu(messages + super().forward(features), self.slope)
 
 
 class Layer(nn.Module):
@@ -56,7 +56,7 @@ class Layer(nn.Module):
         inputs: int,
         width: int,
         message_size: int,
-        leak: float,
+        slope: float,
         residual: bool,
         edge_channels: int = 0,
     ) -> None:
@@ -69,13 +69,13 @@ class Layer(nn.Module):
             self.receive = nn.Linear(message_size, inputs, bias=False)
         mlp = nn.Sequential(
             nn.Linear(inputs, width),
-            nn.LeakyReLU(leak, inplace=True),
+            nn.LeakyReLU(slope, inplace=True),
             nn.Linear(width, width),
-            nn.LeakyReLU(leak, inplace=True),
+            nn.LeakyReLU(slope, inplace=True),
         )
         self.conv = nn.ModuleDict({"nn": mlp})
         self.norm = nn.BatchNorm1d(width, eps=NORM_EPSILON)
-        self.edge = EdgeMessage(edge_channels, message_size, leak) if edge_channels else None
+        self.edge = EdgeMessage(edge_channels, message_size, slope) if edge_channels else None
 
     def forward(self, state: Tensor, graphs: Graphs) -> Tensor:
         """[graphs, nodes, inputs] → [graphs, nodes, width]"""
@@ -122,7 +122,7 @@ class MPNN(Body):
         inputs = sizes.widths[:1] + sizes.widths
         self.embedding = nn.Linear(in_channels, inputs[0], bias=False)
         self.layers = nn.ModuleList(
-            Layer(inputs[i], width, size, preset.leak, i > 0 and preset.residual, edge_channels)
+            Layer(inputs[i], width, size, preset.slope, i > 0 and preset.residual, edge_channels)
             for i, (width, size) in enumerate(zip(sizes.widths, sizes.message_sizes, strict=True))
         )
         self.global_states = nn.ModuleDict()
@@ -198,7 +198,7 @@ class Stretch(nn.Module):
         self.width, edge_channels = width, sum(inputs.edge_channels.values())
         self.embedding = nn.Linear(in_channels, width) if layers.start == 0 else None
         self.layers = nn.ModuleList(
-            Layer(width, width, width, preset.leak, i > 0 and preset.residual, edge_channels)
+            Layer(width, width, width, preset.slope, i > 0 and preset.residual, edge_channels)
             for i in layers
         )
         if preset.aimed_start:

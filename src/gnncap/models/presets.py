@@ -12,7 +12,7 @@ NORM_EPSILON = 1e-5
 class Preset:
     """How a model's layers are built and trained. The defaults are what users' models get."""
 
-    leak: float = 0.0  # the slope of the ReLU below zero
+    slope: float = 0.0  # of the ReLU below zero
     residual: bool = False  # from the second layer on
     aimed_start: bool = False  # whether `initial` sets the first weights, and not torch
     learning_rate: float = 0.01
@@ -21,7 +21,7 @@ class Preset:
     eased_symbols: bool = False  # whether symbols start soft, and may have penalties
 
 
-GIN = Preset(leak=0.1, residual=True, aimed_start=True, learning_rate=0.02, sampled_softmax=True)
+GIN = Preset(slope=0.1, residual=True, aimed_start=True, learning_rate=0.02, sampled_softmax=True)
 TEXTBOOK, USERS = Preset(learning_rate=0.001, frozen_share=0), Preset()
 PRESETS = {"gin": GIN, "textbook": TEXTBOOK}
 UNDER_BITS = {

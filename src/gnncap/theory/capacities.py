@@ -18,6 +18,8 @@ Nodes = Collection[Hashable]
 
 
 class Capacity(NamedTuple):
+    """The symbols that can cross a cut, counted `one_way`, `as_printed` and `two_way`."""
+
     one_way: float  # what one side can hear; the ceilings use this
     as_printed: float  # the paper's figure: edges in both directions, the global state once
     two_way: float  # a rigorous total, since the global state can inform both sides
@@ -42,7 +44,7 @@ class GraphCapacity(Capacity):
 
 @dataclass(frozen=True)
 class Architecture:
-    """The sizes of each layer, in symbols."""
+    """The `widths`, `message_sizes` and `global_sizes` of a network's layers, in symbols."""
 
     widths: tuple[int, ...]
     message_sizes: tuple[int, ...]
@@ -53,7 +55,11 @@ class Architecture:
     def of(
         cls, depth: int, width: Sizes, message_size: Sizes | None = None, global_size: Sizes = 0
     ) -> Architecture:
-        """Each size is one number for all layers or one for each. Messages default to the width."""
+        """Returns the sizes of a network with `depth` layers.
+
+        `width`, `message_size` and `global_size` are each one number for all layers or one for
+        each. Messages default to the width.
+        """
         require(depth >= 0, f"depth cannot be negative, got {depth}")
         return cls(
             per_layer("width", width, depth),
@@ -78,7 +84,7 @@ class Architecture:
 
     @typed
     def capacity(self, cut: int = 1, depth: int | None = None) -> Capacity:
-        """Over a cut of this many undirected edges, in the first `depth` layers.
+        """Returns what can cross a `cut` of so many undirected edges, in the first `depth` layers.
 
         >>> Architecture.of(depth=3, width=8, message_size=2, global_size=1).capacity()
         Capacity(one_way=9, as_printed=15, two_way=18)
@@ -112,12 +118,23 @@ def edges_between(parties: Parties) -> int:
 
 
 def min_cut(graph: Any, alice: Nodes, bob: Nodes) -> int:
-    """The fewest edges that separate two disjoint node sets of a networkx or PyG graph."""
+    """Returns the fewest edges that part the node sets `alice` and `bob`.
+
+    `graph` is a networkx or PyG graph.
+    """
     return edges_between(parties_of(graph, alice, bob))
 
 
 def capacity(architecture: Architecture, graph: Any, alice: Nodes, bob: Nodes) -> GraphCapacity:
-    """Lemma 2.1, and the capacity over time, for two disjoint node sets of a networkx or PyG graph.
+    """How much a network can carry between two sets of nodes.
+
+    Args:
+        architecture: The network's sizes, from `Architecture.of`.
+        graph: A networkx or PyG graph.
+        alice, bob: Two disjoint sets of its nodes.
+
+    Returns:
+        The `Capacity` of Lemma 2.1. Its attribute `unrolled` is the capacity over time.
 
     >>> import networkx as nx
     >>> star = capacity(Architecture.of(3, 4), nx.star_graph(8), [1, 2, 3, 4], [5, 6, 7, 8])
@@ -135,9 +152,10 @@ def adaptive_capacity(
     cases: Iterable[tuple[Any, Nodes, Nodes]],
     probabilities: Sequence[float] | None = None,
 ) -> tuple[Capacity, Capacity]:
-    """The worst-case and the expected capacity of a network whose sizes depend on the graph.
+    """Returns the worst-case and the expected capacity, where the sizes depend on the graph.
 
-    `cases` are (graph, alice, bob), equally likely unless `probabilities` is given.
+    `architecture_for` gives the sizes for a graph. `cases` are (graph, alice, bob), equally likely
+    unless their `probabilities` are given.
     """
     each = np.array([capacity(architecture_for(case[0]), *case) for case in cases])
     require(len(each), "no cases were given")

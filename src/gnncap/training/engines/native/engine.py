@@ -36,7 +36,7 @@ class NativeEngine:
         self.cut, self.softmaxes = universe.cut, recipe.head.softmaxes
         self.links = link_words(universe.halves)
         constants = {
-            "slope": recipe.preset.leak,
+            "slope": recipe.preset.slope,
             "norm_epsilon": NORM_EPSILON,
             "beta1": BETAS[0],
             "beta2": BETAS[1],
