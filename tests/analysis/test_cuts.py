@@ -115,6 +115,13 @@ def test_known_optima(make, least, provable):
     assert (size_of(graph, side), exact) == (least, provable)
 
 
+@pytest.mark.parametrize("cycle", [0, 1_000, 2_200])
+def test_a_side_that_no_arc_leaves_is_found(cycle):
+    graph = nx.DiGraph(map(sorted, nx.barabasi_albert_graph(3_000, 5, 0).edges))
+    nx.add_cycle(graph, range(cycle))
+    assert size_of(graph, thinnest.downstream(weighted(graph), 750)) == 0
+
+
 def test_a_guess_is_the_same_each_time():
     graph = weighted(nx.random_regular_graph(3, 600, 0))
     assert np.array_equal(thinnest.thinnest_cut(graph).side, thinnest.thinnest_cut(graph).side)
@@ -123,8 +130,10 @@ def test_a_guess_is_the_same_each_time():
 def test_pairs_within_a_depth():
     rng = random.Random(0)
     for seed in range(30):
-        nodes, depth = rng.choice([3, 40, 64, 65, 150]), rng.choice([0, 1, 2, 5, 1_000])
+        nodes, depth = rng.choice([3, 40, 64, 65]), rng.choice([0, 1, 2, 5, 1_000])
+        nodes, depth = {0: (513, 3), 1: (700, 3)}.get(seed, (nodes, depth))  # several passes
         graph = nx.gnm_random_graph(nodes, rng.randint(0, 2 * nodes), seed, directed=seed % 2)
         own = nodes - rng.randint(0, 1)
         within = pairs_within(weighted(graph, own), depth) / (own * (own - 1))
-        assert 1 - within == pytest.approx(share_out_of_reach(graph, depth, range(own)))
+        for hops in {depth // 2, depth}:
+            assert 1 - within[hops] == pytest.approx(share_out_of_reach(graph, hops, range(own)))

@@ -88,7 +88,7 @@ def hops(arcs: Arcs, starts: Mask) -> NDArray[np.float64]:
 
 
 def flow_solver() -> Any:
-    """Push-relabel, with 64-bit capacities. SciPy's Dinic is ten times slower on deep networks."""
+    """Push-relabel, with 64-bit capacities. SciPy's Dinic has 32, and deep networks stall it."""
     from ortools.graph.python.max_flow import SimpleMaxFlow
 
     solver = SimpleMaxFlow()

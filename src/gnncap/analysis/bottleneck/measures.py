@@ -9,7 +9,7 @@ from tqdm import tqdm
 from gnncap.analysis.bottleneck.inputs import Graph
 from gnncap.analysis.bottleneck.results import Measures
 from gnncap.analysis.cuts._reach import pairs_within
-from gnncap.analysis.cuts.thinnest import Cut, thinnest_cut
+from gnncap.analysis.cuts.thinnest import Thinnest, thinnest_cut
 from gnncap.analysis.cuts.weighted import Weighted
 from gnncap.theory.capacities import Architecture
 from gnncap.theory.flows import Mask, Parties, groups, separate
@@ -70,7 +70,7 @@ def measure_group(
         return list(across(architecture, cuts, shares))
     # Where the old cut is still as thin as any, it stays, so that the figures compare.
     moved = {it: cut for it, cut in cuts.items() if it.cut(cut.side) < it.cut(old_sides[it])}
-    old_cuts = {it: Cut(old_sides[it], cuts[it].exact and it not in moved) for it in graphs}
+    old_cuts = {it: Thinnest(old_sides[it], cuts[it].exact and it not in moved) for it in graphs}
     thinner = dict(zip(moved, across(architecture, moved, shares), strict=True))
     same_sides = across(architecture, old_cuts, shares)
     return [
@@ -81,7 +81,7 @@ def measure_group(
 
 def out_of_reach(graph: Weighted, depth: int) -> float:
     pairs = graph.total * (graph.total - 1)
-    return (pairs - pairs_within(graph, depth)) / pairs
+    return (pairs - int(pairs_within(graph, depth)[-1])) / pairs
 
 
 def carried_over(graphs: list[Weighted], before: list[Measures]) -> dict[Weighted, Mask]:
@@ -102,7 +102,7 @@ def parties(graph: Weighted, side: Mask) -> Parties:
 
 
 def across(
-    architecture: Architecture, cuts: dict[Weighted, Cut], shares: dict[Weighted, float]
+    architecture: Architecture, cuts: dict[Weighted, Thinnest], shares: dict[Weighted, float]
 ) -> Iterator[Measures]:
     splits = [parties(graph, cut.side) for graph, cut in cuts.items()]
     flows = unrolled_capacities(architecture.layers(), splits + [it.swapped() for it in splits])

@@ -18,7 +18,7 @@ cdef enum:
 
 
 @cython.no_gc
-cdef class Table:
+cdef class CostTable:
     """With no scope and no nodes, unless a subclass fills it."""
 
     cdef list scope  # in a row's number, bit i is the side of scope[i]
@@ -65,12 +65,12 @@ cdef class Table:
             side[<int> self.scope[bit]] = number >> bit & 1
 
 
-cdef class Join(Table):
+cdef class Join(CostTable):
     """The nodes of two tables together."""
 
-    cdef Table short, long
+    cdef CostTable short, long
 
-    def __init__(self, Table short, Table long):
+    def __init__(self, CostTable short, CostTable long):
         self.short, self.long = short, long
         self.scope = list({*short.scope, *long.scope})
         self.columns = short.columns + long.columns - 1
@@ -100,14 +100,14 @@ cdef class Join(Table):
         return [(self.short, share), (self.long, weight - share)]
 
 
-cdef class Step(Table):
+cdef class Step(CostTable):
     """The nodes of a table and one node of its scope, with that node's arcs to later nodes."""
 
-    cdef Table inner
+    cdef CostTable inner
     cdef int node, weight
     cdef list later  # those arcs, as entries of the node's adjacency list
 
-    def __init__(self, Table inner, int node, int weight, list later, list scope):
+    def __init__(self, CostTable inner, int node, int weight, list later, list scope):
         self.inner, self.node, self.weight, self.later = inner, node, weight, later
         self.scope, self.columns = scope, inner.columns + weight
 
@@ -151,19 +151,19 @@ cdef class Plan:
     cdef int64_t work, entries
 
     def __init__(self):
-        cdef Table empty = Table()
+        cdef CostTable empty = CostTable()
         empty.scope, empty.columns = [], 1
         self.tables = [empty]
 
-    cdef int add(self, Table table):
+    cdef int add(self, CostTable table):
         self.work += table.work()
         self.entries += table.entries()
         self.tables.append(table)
         return len(self.tables) - 1
 
-    cdef Table joined(self, list numbers):
+    cdef CostTable joined(self, list numbers):
         """The two shortest tables first, so that a hub does not store n²/2 entries."""
-        queue = [((<Table> self.tables[number]).columns, number) for number in numbers]
+        queue = [((<CostTable> self.tables[number]).columns, number) for number in numbers]
         heapify(queue)
         while len(queue) > 1:
             table = Join(self.tables[heappop(queue)[1]], self.tables[heappop(queue)[1]])
@@ -233,7 +233,7 @@ def eliminate(weighted, int quota, int64_t budget):
         return None
     result = np.zeros(graph.nodes, np.uint8)
     cdef uint8_t[::1] side = result
-    cdef Table table
+    cdef CostTable table
     for table in tables:
         PyErr_CheckSignals()
         table.allocate()

@@ -9,7 +9,7 @@ cdef enum:
 
 
 @cython.final
-cdef class Cut:
+cdef class Mover:
     cdef Lists graph
     cdef int quota, arcs
     cdef int weight[2]
@@ -81,10 +81,10 @@ cdef class Cut:
 
 def refine(weighted, int quota, side, rng):
     """A side that is no worse, and that leaves `quota` on each side even if `side` did not."""
-    cdef Cut cut = Cut(weighted, quota, side)
+    cdef Mover mover = Mover(weighted, quota, side)
     order = rng.permutation(len(side)).astype(np.int32)
     for _ in range(PASSES):
         PyErr_CheckSignals()
-        if not cut.improve(order, 50 + len(side) // 10):
+        if not mover.improve(order, 50 + len(side) // 10):
             break
-    return np.array(cut.side, bool)
+    return np.array(mover.side, bool)

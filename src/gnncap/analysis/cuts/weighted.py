@@ -23,16 +23,19 @@ class Weighted:
     received: Numbers  # arcs from it
 
     @classmethod
-    def of(cls, arcs: Arcs, weights: np.ndarray, counts: Numbers | None = None) -> Weighted:
-        """`counts` says how often each arc is there. Loops are dropped."""
-        nodes, proper = len(weights), arcs[0] != arcs[1]
-        tails, heads = arcs[:, proper].astype(np.int64)
-        keys = np.concatenate([tails * nodes + heads, heads * nodes + tails])
+    def of(cls, arcs: Arcs, weights: np.ndarray) -> Weighted:
+        forward = np.arange(2 * arcs.shape[1]) < arcs.shape[1]
+        return cls.summed(weights, np.hstack([arcs, arcs[::-1]]), forward, ~forward)
+
+    @classmethod
+    def summed(
+        cls, weights: np.ndarray, pairs: Arcs, sent: np.ndarray, received: np.ndarray
+    ) -> Weighted:
+        """From entries in any order. Those of one pair are added up, and loops are dropped."""
+        nodes, proper = len(weights), pairs[0] != pairs[1]
+        keys = (pairs[0].astype(np.int64) * nodes + pairs[1])[proper]
         keys, entries = np.unique(keys, return_inverse=True)
-        sent, received = (
-            np.bincount(half, None if counts is None else counts[proper], len(keys))
-            for half in entries.reshape(2, -1)
-        )
+        sent, received = (np.bincount(entries, it[proper], len(keys)) for it in (sent, received))
         pairs = np.array(divmod(keys, nodes))
         starts = pairs[0].searchsorted(np.arange(nodes + 1))
         return cls(*(each.astype(np.int32) for each in (weights, starts, pairs, sent, received)))
@@ -62,8 +65,10 @@ class Weighted:
 
     def merged(self, cluster: Numbers) -> Weighted:
         """With one node for each cluster. These are numbered from 0."""
-        return Weighted.of(cluster[self.pairs], np.bincount(cluster, self.weights), self.sent)
+        weights = np.bincount(cluster, self.weights)
+        return Weighted.summed(weights, cluster[self.pairs], self.sent, self.received)
 
     def part(self, kept: Mask) -> Weighted:
         inside, name = kept[self.pairs].all(axis=0), (kept.cumsum() - 1).astype(np.int32)
-        return Weighted.of(name[self.pairs[:, inside]], self.weights[kept], self.sent[inside])
+        pairs = name[self.pairs[:, inside]]
+        return Weighted.summed(self.weights[kept], pairs, self.sent[inside], self.received[inside])
