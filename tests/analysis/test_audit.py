@@ -86,9 +86,10 @@ def test_pyg_graphs_and_their_labels():
         Data(x=atoms[[1, 0, 0, 0]], edge_index=both_ways),
         Data(x=atoms[[0, 1, 0, 0]], edge_index=both_ways),
     ]
-    plain = audit(molecules)
+    assert audit(molecules).graph_class.tolist() == [0, 1, 1]
+    plain = audit(molecules, undirected=True)
     assert (plain.classes, plain.basis, plain.ignored_features) == (1, "structure only", ["x"])
-    labelled = audit(Batch.from_data_list(molecules), node_label="x")
+    labelled = audit(Batch.from_data_list(molecules), node_label="x", undirected=True)
     assert labelled.graph_class.tolist() == [0, 0, 1]
     assert labelled.ignored_features == []
 
@@ -96,15 +97,11 @@ def test_pyg_graphs_and_their_labels():
 @pytest.mark.parametrize(
     ("graph", "cause"),
     [
-        (nx.Graph([("a", "a")]), "self-loop at node 'a'"),
-        (nx.MultiGraph([("a", "b"), ("b", "a")]), "parallel edges between nodes 'a' and 'b'"),
-        (Data(edge_index=torch.tensor([[0, 0], [1, 1]]), num_nodes=2), "parallel edges"),
         (Data(edge_index=torch.tensor([[0], [5]]), num_nodes=2), "outside its 2 nodes"),
-        (nx.DiGraph([(0, 1)]), "directed"),
         (7, "expected a networkx graph"),
     ],
 )
-def test_graphs_that_are_not_simple_are_refused_by_name(graph, cause):
+def test_what_is_no_graph_is_refused_by_name(graph, cause):
     with pytest.raises(InputError, match=f"^graph 1: .*{cause}"):
         audit([nx.path_graph(3), graph])
 

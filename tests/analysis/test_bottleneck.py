@@ -102,10 +102,6 @@ def test_a_transform_sees_the_attributes_and_changes_no_input():
         nx.set_node_attributes(graph, {node: [node + 0.5] for node in graph}, "x")
     listed = [from_networkx(graph) for graph in graphs]
     batch = Batch.from_data_list(listed)
-    one_way = [
-        Data(x=it.x, edge_index=torch.tensor(list(g.edges)).T)
-        for it, g in zip(listed, graphs, strict=True)
-    ]
     dense = [transforms.ToDense(7)(it) for it in listed]
     by_hand = Data(x=batch.x, edge_index=batch.edge_index, batch=batch.batch)
     expected = bottleneck(graphs, SIZES, VIRTUAL_NODE).per_graph
@@ -118,7 +114,7 @@ def test_a_transform_sees_the_attributes_and_changes_no_input():
         return changed
 
     loader = DataLoader(listed, 2, shuffle=True)
-    for source in (graphs, listed, iter(listed), batch, batch, loader, one_way, dense, by_hand):
+    for source in (graphs, listed, iter(listed), batch, batch, loader, dense, by_hand):
         assert bottleneck(source, SIZES, spoiling).per_graph == expected
 
 

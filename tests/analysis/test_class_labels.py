@@ -46,7 +46,8 @@ def test_it_matches_counting_by_hand(rows):
 
 
 def as_data(graph, **fields):
-    return Data(edge_index=torch.tensor(list(graph.edges)).T, num_nodes=len(graph), **fields)
+    arcs = torch.tensor(list(graph.to_directed().edges))
+    return Data(edge_index=arcs.T, num_nodes=len(graph), **fields)
 
 
 @pytest.mark.parametrize(
@@ -131,7 +132,6 @@ def test_edge_labels_in_a_batch_and_with_faults():
     )
     assert audit(batch, edge_label="edge_attr").graph_class.tolist() == [0, 1, 0]
     for graph, cause in [
-        (bonded(0, 0, 0, 0, 1, 0), r"edge \(1, 2\) has the label .* and its reverse"),
         (bonded(0, 0, 0), "'edge_attr' is not an edge attribute"),
         (PATH, r"edge \(0, 1\) has no attribute 'edge_attr'"),
     ]:

@@ -13,7 +13,7 @@ from torch_geometric.data import Data
 from torch_geometric.nn import GCN, global_add_pool
 
 from gnncap import InputError, audit
-from gnncap.analysis.separation import close_rows
+from gnncap.analysis.audit.separation import close_rows
 from gnncap.graphs.enumeration import enumerate_graphs
 from gnncap.graphs.graph6 import format_graphs
 
@@ -131,7 +131,8 @@ def test_a_built_module_gets_labels_as_they_are_stored():
     bonds = {"edge_index": torch.tensor([[0, 1], [1, 0]]), "bond": torch.tensor([[7, 2], [7, 2]])}
     graph = Data(z=torch.tensor([8, 6]), pos=torch.rand(2, 3), **bonds)
     audit(graph, "z", "bond", model=Function(record))
-    assert set(seen[0].keys()) == {"x", "z", "bond", "edge_index"}
+    assert set(seen[0].keys()) == {"x", "z", "bond", "edge_index", "pos"}
+    assert torch.equal(seen[0].pos, graph.pos.double())
     for name in ("z", "bond", "edge_index"):
         assert seen[0][name].dtype == graph[name].dtype and torch.equal(seen[0][name], graph[name])
 

@@ -40,7 +40,7 @@ def sample(transform=lambda data: data, **options):
 
 
 def assert_read(source, ignored=()):
-    listed, features = as_graph_list(source, "x")
+    listed, features = as_graph_list(source, "x", undirected=True)
     assert listed.sizes.tolist() == [len(graph) for graph in SAMPLE]
     for edges, graph in zip(np.split(listed.edges, listed.edge_starts[1:-1]), SAMPLE, strict=True):
         assert sorted(map(sorted, edges.tolist())) == sorted(map(sorted, graph.edges))
@@ -83,6 +83,9 @@ def counted(data):
 )
 def test_edges_are_found_wherever_pyg_keeps_them(transform, both_ways):
     assert_read(sample(transform, both_ways=both_ways))
+    listed, _ = as_graph_list(sample(transform, both_ways=both_ways))
+    for index, graph in enumerate(sample(both_ways=both_ways)):
+        assert sorted(listed.arcs(index).T.tolist()) == sorted(graph.edge_index.T.tolist())
 
 
 @pytest.mark.parametrize(
@@ -101,7 +104,7 @@ def test_weights_are_reported_as_ignored(transform, given, reported):
 
 def test_a_stored_weight_of_zero_is_an_edge():
     data = ToSparseTensor()(Data(edge_index=PATH, edge_weight=torch.zeros(2), num_nodes=3))
-    assert audit([data, nx.path_graph(3)]).classes == 1
+    assert audit([data, nx.path_graph(3, nx.DiGraph)]).classes == 1
 
 
 class Stored(InMemoryDataset):
@@ -165,21 +168,14 @@ def three(**fields):
     return Data(num_nodes=3, **fields)
 
 
-MIXED = three(edge_index=torch.tensor([[0, 1, 1], [1, 0, 2]]))
-
-
 @pytest.mark.parametrize(
     ("make", "cause"),
     [
-        (lambda: MIXED, r"directed: edge \(1, 2\)"),
-        (lambda: ToDense()(MIXED), r"directed: edge \(1, 2\)"),
-        (lambda: ToSparseTensor()(MIXED), r"directed: edge \(1, 2\)"),
-        (lambda: HeteroData(a={"x": torch.ones(2)}), "HeteroData is not a simple graph"),
+        (lambda: HeteroData(a={"x": torch.ones(2)}), "HeteroData is not one plain graph"),
         (lambda: TemporalData(src=PATH[0], dst=PATH[1], t=PATH[0]), "TemporalData is not"),
         (lambda: HyperGraphData(edge_index=PATH), "HyperGraphData is not"),
         (lambda: Data(), "no edge_index, adj or adj_t"),
         (lambda: three(edges=PATH), "no edge_index, adj or adj_t"),
-        (lambda: Data(edge_index=PATH[:, :0]), "no nodes"),
         (lambda: Data(edge_index=PATH, node_a=torch.ones(3), node_b=torch.ones(4)), "any of"),
         (lambda: Data(edge_index=PATH, num_nodes="3"), "num_nodes must be"),
         (lambda: Data(edge_index=PATH, num_nodes=10**8), "the limit is"),
@@ -196,7 +192,6 @@ MIXED = three(edge_index=torch.tensor([[0, 1, 1], [1, 0, 2]]))
         (lambda: three(edge_index=PATH, ptr=torch.tensor([0, 2])), "ptr must rise"),
         (lambda: Data(adj=torch.ones(2, 3)), "adj must be"),
         (lambda: Data(adj=np.ones((3, 3))), "adj must be"),
-        (lambda: Data(adj=torch.eye(3)), "self-loop"),
         (lambda: three(adj=torch.zeros(2, 2)), "does not fit its 3 nodes"),
         (lambda: Data(adj=torch.full((2, 2), torch.inf)), "NaN or infinity"),
         (lambda: Data(adj=torch.zeros(3, 3, 3)), "several graphs, or one"),
@@ -274,7 +269,7 @@ def test_pyg_labels_of_any_container():
     values = torch.tensor([1, 2, 2])
     forms = [values, values[:, None], values.to_sparse(), values.numpy(), [2, 2, 1], [2, 1, 2]]
     graphs = [three(edge_index=PATH, atom=form) for form in forms]
-    assert audit(graphs, "atom").graph_class.tolist() == [0, 0, 0, 0, 0, 1]
+    assert audit(graphs, "atom", undirected=True).graph_class.tolist() == [0, 0, 0, 0, 0, 1]
     assert audit(Batch.from_data_list(graphs[4:]), "atom").classes == 2
     for wrong in (torch.tensor(1), 1, "CCO", values[:2]):
         graph = three(edge_index=PATH, atom=wrong)

@@ -73,11 +73,9 @@ def test_files_as_people_save_them(tmp_path, change):
         (b"D?", "truncated"),
         (b"Bww", "surplus"),
         (b":Fa@x^~~~", "surplus"),
-        (b"&BP_", "digraph6"),
+        (b"&BP", "truncated"),
         (b";Bw", "incremental"),
         (b"~~~~~~~~", "claims 68,719,476,735 nodes"),
-        (nx.to_sparse6_bytes(nx.Graph([(0, 1), (1, 1), (1, 2)])), "self-loop at node 1"),
-        (nx.to_sparse6_bytes(nx.MultiGraph([(0, 2), (1, 2), (0, 2)])), "parallel edges"),
     ],
 )
 def test_errors_name_the_line_and_the_cause(line, cause):
@@ -94,16 +92,17 @@ def test_unreadable_files_are_named(tmp_path, content):
 
 
 @settings(max_examples=500)
-@given(st.text("~:?@ABCDw_\n\t1>", max_size=12))
-def test_any_text_gives_simple_graphs_or_an_input_error(text):
+@given(st.text("~:&?@ABCDw_\n\t1>", max_size=12))
+def test_any_text_gives_graphs_or_an_input_error(text):
     try:
         listed = parse_graphs(text.encode())
     except InputError as error:
         assert str(error).startswith("text")
     else:
         for size, edges in contents(listed):
-            assert len(set(edges)) == len(edges)
-            assert all(0 <= low < high < size for low, high in edges)
+            assert all(0 <= end < size for edge in edges for end in edge)
+            if listed.simple:
+                assert len({frozenset(edge) for edge in edges if len(set(edge)) == 2}) == len(edges)
 
 
 @pytest.mark.parametrize(

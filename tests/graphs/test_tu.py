@@ -105,32 +105,31 @@ def test_no_edges_at_all(tmp_path):
     assert audit(tiny(tmp_path, A="", edge_labels=""), edge_label="edge_labels").duplicates == 1
 
 
-def test_self_loops_and_repeated_lines_are_dropped_with_a_warning(tmp_path, caplog):
-    assert audit(tiny(tmp_path, A="1, 2\n2, 1\n1, 2\n3, 3\n3, 4\n4, 3\n")).classes == 1
-    assert "dropped 2 line(s)" in caplog.text
+def test_self_loops_count_and_repeated_lines_are_dropped_with_a_warning(tmp_path, caplog):
+    assert audit(tiny(tmp_path, A="1, 2\n2, 1\n1, 2\n3, 4\n4, 3\n")).classes == 1
+    assert "dropped 1 line(s)" in caplog.text
+    result = audit(tiny(tmp_path, A="1, 2\n2, 1\n3, 3\n3, 4\n4, 3\n"))
+    assert (result.classes, result.self_loops, result.directed) == (2, 1, False)
 
 
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({"A": "1, 2\n\n2; 1\n"}, "T_A.txt, line 3: expected 2 whole numbers between commas"),
-        ({"A": "from, to\n1, 2\n"}, "T_A.txt, line 1: expected 2 whole numbers"),
-        ({"A": "1, 2, 1\n"}, "T_A.txt, line 1: expected 2 whole numbers"),
-        ({"A": "1, 2\n1, 2.5\n"}, "T_A.txt, line 2: expected 2 whole numbers"),
-        ({"A": "1, 99999999999\n"}, "T_A.txt, line 1: expected 2 whole numbers"),
+        ({"A": "1, 2\n\n2; 1\n"}, "T_A.txt, line 3: expected 2 numbers"),
+        ({"A": "from, to\n1, 2\n"}, "T_A.txt, line 1: expected 2 numbers"),
+        ({"A": "1, 2, 1\n"}, "T_A.txt, line 1: expected 2 numbers"),
+        ({"A": "1, 2\n1, 2.5\n"}, "T_A.txt, line 2: expected whole numbers"),
+        ({"A": "1, 99999999999\n"}, "T_A.txt, line 1: nodes are counted from 1 to 4"),
         ({"A": "1, 2\n".encode("utf-16")}, "T_A.txt: not UTF-8"),
         ({"A": "\n0, 1\n"}, "T_A.txt, line 2: nodes are counted from 1 to 4"),
         ({"A": "1, 2\n2, 3\n"}, "T_A.txt, line 2: the edge joins two graphs"),
-        ({"A": "1, 2\n3, 4\n2, 1\n", "edge_labels": "0\n0\n0"}, "T_A.txt, line 2: .* directed"),
         ({"graph_indicator": "0\n0\n1\n1\n"}, "indicator.txt, line 1: graphs are counted from 1"),
-        ({"graph_indicator": "1\n1\n9\n9\n"}, "indicator.txt, line 3: graph 2 is skipped"),
+        ({"graph_indicator": "1\n1\n9e9\n9\n"}, "indicator.txt, line 3: this id skips"),
         ({"graph_indicator": ""}, "indicator.txt: empty"),
-        ({"graph_indicator": "1\n" * 20_001}, "graph 1 has 20,001 nodes"),
-        ({"edge_labels": "0\n0\n1\n2\n"}, "T_A.txt, line 4: this edge has one label here"),
+        ({"graph_indicator": "1\n" * 2_000_001}, "graph 1: 2,000,001 nodes"),
         ({"edge_labels": "0\n0\n"}, "edge_labels.txt: 2 lines of labels, but there are 4 edges"),
         ({"node_labels": "1\n2\nnan\n1\n"}, "node_labels.txt, line 3: a value is NaN"),
         ({"node_labels": "1\n2, 1\n"}, "node_labels.txt, line 2: expected one number"),
-        ({"node_labels": "1\n0.3\n0.3000001\n1\n"}, "node_labels.txt, line 3: .* rounding"),
         ({"graph_labels": "1\n"}, "graph_labels.txt: 1 lines of labels, but there are 2 graphs"),
         ({"other_A": ""}, "several data sets"),
     ],

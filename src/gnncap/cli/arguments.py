@@ -32,6 +32,10 @@ def required(name: str, hint: Any, help: str, **limits: float) -> Setting:
 
 
 FILE = own("file", str, "graph6 or sparse6, plain or gzipped; - for standard input.")
+GRAPHS = own(
+    "file", str, "A TU data set as a folder or zip, an edge list, graph6 or sparse6; - for input."
+)
+UNDIRECTED = own("undirected", bool, "Give each arc that has no reverse one.", False)
 JSON = own("json", bool, "Print one JSON object.", False)
 
 

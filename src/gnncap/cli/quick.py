@@ -1,11 +1,10 @@
 """The commands that need no task. They start sooner for not importing the others."""
 
-from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
-from gnncap.cli.arguments import FILE, JSON, Commands, own
+from gnncap.cli.arguments import GRAPHS, JSON, UNDIRECTED, Commands, own
 from gnncap.cli.audit import audit
 from gnncap.cli.output import CHUNK, Output
 from gnncap.graphs.enumeration import compact_forms
@@ -32,12 +31,17 @@ COMMANDS: Commands = {
         audit,
         "Find duplicates, and what 1-WL or your model cannot tell apart.",
         [
-            replace(FILE, help=f"The folder of a TU data set, or {FILE.help}"),
-            own("node_labels", bool, "Use a TU folder's node labels.", False),
-            own("edge_labels", bool, "Use a TU folder's edge labels.", False),
+            GRAPHS,
+            UNDIRECTED,
+            own("node_labels", bool, "Use a TU data set's node labels.", False),
+            own("edge_labels", bool, "Use its edge labels, or an edge list's third column.", False),
+            own("node_attributes", bool, "Use a TU data set's node attributes as labels.", False),
+            own("edge_attributes", bool, "Likewise its edge attributes.", False),
+            own("node_target", str, "Nodes' classes: node_labels, or an edge list's file.", None),
             own("test", str, "A file with the indices of the test graphs, from 0.", None),
             own("train", str, "The same for training graphs, if not all the others.", None),
             own("model", str, "Also test this network: gin or module:factory.", None),
+            own("transform", str, "A PyG transform for the model, as module:callable.", None),
             own("depth", int, "The model's layers.", None),
             own("width", int, "The model's channels.", None),
             JSON,

@@ -2,7 +2,7 @@
 
 Small graphs of one size are `Rows`: a uint64 array [graphs, nodes] in which bit j of row i marks
 the edge ij. The root of a rooted graph is node 0; further roots are nodes 1, 2, …, in that order.
-Graphs of mixed sizes are a `GraphList`.
+Users' graphs, of mixed sizes and with any arcs, are a `GraphList`.
 """
 
 import numpy as np

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gnncap.graphs._table cimport Table
+from gnncap.graphs._numbering cimport Numbering
 
 
 def relabel(const uint64_t[:, ::1] graphs, const uint8_t[:, ::1] names):
@@ -17,10 +17,10 @@ def relabel(const uint64_t[:, ::1] graphs, const uint8_t[:, ::1] names):
 def number(const uint64_t[:, ::1] graphs):
     result = np.empty(graphs.shape[0], np.int32)
     cdef int[::1] numbers = result
-    cdef Table table = Table()
+    cdef Numbering seen = Numbering()
     cdef Py_ssize_t g
     for g in range(graphs.shape[0]):
-        numbers[g] = table.add(&graphs[g, 0], 2 * graphs.shape[1])
+        numbers[g] = seen.add(&graphs[g, 0], 2 * graphs.shape[1])
     return result
 
 

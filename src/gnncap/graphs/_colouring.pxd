@@ -1,11 +1,11 @@
 from libc.stdint cimport uint64_t
 
 from gnncap.graphs._sparse cimport Buffer, Graph
-from gnncap.graphs._table cimport Table
+from gnncap.graphs._numbering cimport Numbering
 
 
 cdef class Colouring:
-    cdef Table palette, histories
+    cdef Numbering palette, histories
     cdef Graph graph
     cdef int depth, history
     cdef bint stable
@@ -19,6 +19,7 @@ cdef class Colouring:
     cdef int* entry  # a round's key in `histories`
     cdef int* cells  # for each node, the number of its cell: the nodes that share its colour
     cdef int* cell_sizes
+    cdef int* origins  # for each cell, the one that it split from
     cdef int* largest  # for each cell, the size of the largest part that leaves it in this round
     cdef int cell_count
 

@@ -1,7 +1,8 @@
 """Colour refinement (1-WL) of one graph after another, round by round and exact.
 
 A round's *history* is a number. Two graphs get the same one exactly if they had equal multisets of
-colours in all rounds so far, and their colours are then comparable.
+colours in all rounds so far, and their colours are then comparable. A node hears along the arcs
+that arrive at it, as in a PyG layer, so its *degree* is the number of those.
 
 Nodes hear only of the neighbours whose cell has just split, and not of one part of each such cell,
 since they can infer it (Hopcroft's idea). So the many rounds of a long path cost little each.
@@ -22,17 +23,18 @@ cdef enum:
 @cython.final
 cdef class Colouring:
     def __cinit__(self):
-        self.palette, self.histories, self.storage = Table(), Table(), Buffer()
+        self.palette, self.histories, self.storage = Numbering(), Numbering(), Buffer()
 
     cdef int start(self, Graph graph) except -1:
         """The history of round 0. Later rounds overwrite the graph's colours."""
-        cdef int nodes = graph.nodes
-        self.recoloured = <uint64_t*> room(self.storage, 12 * nodes + 4 + graph.starts[nodes])
+        cdef int64_t nodes = graph.nodes
+        self.recoloured = <uint64_t*> room(self.storage, 13 * nodes + 4 + graph.starts[nodes])
         self.news = self.recoloured + nodes
         self.heard = <int*> (self.news + nodes)
         self.cells = self.heard + nodes
         self.largest = self.cells + nodes
-        self.cell_sizes = self.largest + nodes
+        self.origins = self.largest + nodes
+        self.cell_sizes = self.origins + nodes
         self.entry = self.cell_sizes + nodes + 1
         self.keys = self.entry + HEADER + 2 * nodes
         memset(self.heard, 0, 3 * nodes * sizeof(int))  # and `cells` and `largest`
@@ -83,7 +85,7 @@ cdef class Colouring:
         return self.history
 
     cdef inline int* key_of(self, int node) noexcept:
-        return self.keys + self.graph.starts[node] + HEADER * node
+        return self.keys + self.graph.arrivals[node] + HEADER * node
 
     cdef int spread_news(self) except -1:
         """List the nodes that hear something, and add it to their keys, in the order of colours."""
@@ -119,7 +121,7 @@ cdef class Colouring:
         for i in range(self.recoloured_count):
             allow_interrupt(i)
             node = i if first else self.entry[i]
-            degree = graph.starts[node + 1] - graph.starts[node]
+            degree = graph.arrivals[node + 1] - graph.arrivals[node]
             if only_degrees:
                 colour = ~degree  # negative, and so no number of the palette
             else:
@@ -168,13 +170,14 @@ cdef class Colouring:
                 if not self.cell_sizes[cell]:
                     self.cell_sizes[cell], tags = size, tags + size
                     continue
-                degree = self.graph.starts[node + 1] - self.graph.starts[node]
+                degree = self.graph.arrivals[node + 1] - self.graph.arrivals[node]
                 if (size - self.cell_sizes[cell]) * degree > self.graph.nodes:
                     self.largest[cell], quiet, search = SPEAKS, True, True
             for i in range(size):
                 self.cells[node_of(tags[i])], self.news[self.news_count] = self.cell_count, tags[i]
                 self.news_count += not quiet
             self.cell_sizes[self.cell_count], tags = size, tags + size
+            self.origins[self.cell_count] = cell
             self.cell_count += 1
         if search:
             self.add_remainders()

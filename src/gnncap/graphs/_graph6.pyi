@@ -17,5 +17,9 @@ def decode(
     lines: NDArray[np.int32],
     first_line: int,
     max_nodes: int,
-) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.uint16]]:
-    """The sizes, edge starts and edges of the graphs at `starts`, for a `GraphList`."""
+    max_arcs: int,
+) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int32], NDArray[np.bool_] | None]:
+    """The sizes, edge starts and edges of the graphs at `starts`, for a `GraphList`.
+
+    Last comes None if all are plainly simple, and else a mark on those whose edges are arcs.
+    """

@@ -1,9 +1,9 @@
-"""The graph6 and sparse6 formats of nauty's formats.txt: six bits to a byte, offset by 63."""
+"""graph6, sparse6 and digraph6, as in nauty's formats.txt: six bits to a byte, offset by 63."""
 
 import numpy as np
 
 from cpython.exc cimport PyErr_CheckSignals
-from libc.stdint cimport int64_t, uint8_t, uint16_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint64_t
 from libc.stdlib cimport strtoll
 from libc.string cimport memcmp
 
@@ -13,15 +13,17 @@ from gnncap._support.errors import InputError
 
 cdef extern from *:
     void prefetch "__builtin_prefetch" (const void*)
+    int ones "__builtin_popcount" (unsigned)
 
 cdef enum:
     OFFSET = 63
     LONG_SIZE = 126  # "~"
     MAX_DIGITS = 18  # of a class that fits 64 bits
+    SHORT_LINE = 4096  # bits: up to here, room is made for an edge in each of them
 
 EXPECTED = (
-    "Expected graph6 or sparse6: ASCII text with one graph on each line. networkx converts other "
-    "formats, as in nx.write_graph6(nx.read_graphml('in.graphml'), 'out.g6')"
+    "Expected graph6 or sparse6, with one graph on each line, or an edge list. networkx converts "
+    "other formats, as in nx.write_graph6(nx.read_graphml('in.graphml'), 'out.g6')"
 )
 
 
@@ -67,15 +69,16 @@ cdef class Decoder:
     cdef const uint8_t* cursor
     cdef const uint8_t* end
     cdef object edges
-    cdef uint16_t[:, ::1] pairs
-    cdef int64_t edge_count, line, max_nodes
+    cdef int[:, ::1] pairs
+    cdef int64_t edge_count, line, max_nodes, max_arcs
+    cdef bint simple, directed  # of the last graph
     cdef int64_t first_line  # past it, the file is known to be in the right format
     cdef int64_t[::1] latest  # for each node, the last edge that was read with it as the lower end
 
-    def __init__(self, max_nodes=0, first_line=0):
-        self.max_nodes, self.first_line = max_nodes, first_line
-        self.edges = self.pairs = np.empty((1024, 2), np.uint16)
-        self.latest = np.full(max_nodes, -1)
+    def __init__(self, max_nodes=0, max_arcs=0, first_line=0):
+        self.max_nodes, self.max_arcs, self.first_line = max_nodes, max_arcs, first_line
+        self.edges = self.pairs = np.empty((1024, 2), np.int32)
+        self.latest = np.full(0, -1)
 
     cdef int fail(self, str cause) except -1:
         raise InputError(f"line {self.line}: {cause}")
@@ -83,10 +86,15 @@ cdef class Decoder:
     cdef int malformed(self, str cause) except -1:
         return self.fail(cause if self.line > self.first_line else f"{cause}. {EXPECTED}")
 
+    cdef int limit(self, int64_t arcs) except -1:
+        if arcs > self.max_arcs:
+            self.fail(f"{arcs:,} arcs; the limit is {self.max_arcs:,}")
+        return 0
+
     cdef int reserve(self, int64_t more) except -1:
         if self.edge_count + more > self.pairs.shape[0]:
             # Room that is never written takes no memory, as it would after `resize`.
-            larger = np.empty((2 * self.edge_count + more, 2), np.uint16)
+            larger = np.empty((2 * self.edge_count + more, 2), np.int32)
             larger[:self.edge_count] = self.edges[:self.edge_count]
             self.edges = self.pairs = larger
         return 0
@@ -108,7 +116,8 @@ cdef class Decoder:
     cdef int64_t trim(self) noexcept:
         """Drop blanks, headers and the class column of `gnncap sample`; return that class or -1."""
         while (self.skip(" ", 1) or self.skip("\t", 1) or self.skip("\xef\xbb\xbf", 3)
-               or self.skip(">>graph6<<", 10) or self.skip(">>sparse6<<", 11)):
+               or self.skip(">>graph6<<", 10) or self.skip(">>sparse6<<", 11)
+               or self.skip(">>digraph6<<", 12)):
             pass
         while self.end > self.cursor and is_blank((self.end - 1)[0]):
             self.end -= 1
@@ -123,18 +132,22 @@ cdef class Decoder:
 
     cdef int64_t read_graph(self) except -1:
         """Append the edges of the line, and return its node count."""
-        if self.skip("&", 1) or self.skip(">>digraph6<<", 12):
-            self.fail("digraph6 holds directed graphs; only graph6 and sparse6 are read")
+        self.directed = self.skip("&", 1)
+        self.simple = not self.directed
         if self.skip(";", 1):
             self.malformed("incremental sparse6 is not read; convert it with nauty's copyg -s")
-        cdef bint sparse = self.skip(":", 1)
+        cdef bint sparse = not self.directed and self.skip(":", 1)
         cdef int64_t i
         for i in range(self.end - self.cursor):
             if not OFFSET <= self.cursor[i] <= LONG_SIZE:
                 self.fail(f"illegal byte {repr(self.cursor[i:i + 1])[1:]}. {EXPECTED}")
         cdef int64_t nodes = self.read_size()
         if sparse:
+            i = self.edge_count
             self.read_sparse(nodes)
+            self.limit(2 * (self.edge_count - i))
+        elif self.directed:
+            self.read_directed(nodes)
         else:
             self.read_dense(nodes)
         return nodes
@@ -149,15 +162,33 @@ cdef class Decoder:
             self.fail(f"the size prefix claims {nodes:,} nodes; the limit is {self.max_nodes:,}")
         return nodes
 
-    cdef int read_dense(self, int64_t nodes) except -1:
-        cdef int64_t bits = nodes * (nodes - 1) // 2, needed = (bits + 5) // 6
-        cdef int64_t length = self.end - self.cursor
+    cdef int expect_bits(self, int64_t nodes, int64_t bits) except -1:
+        """Check the length of a matrix, and make room for its edges and one more."""
+        cdef int64_t needed = (bits + 5) // 6, length = self.end - self.cursor, i
         if length != needed:
             self.malformed(f"{'truncated' if length < needed else 'surplus bytes'}: {nodes} nodes "
                            f"need {needed} byte(s) after the size, found {length}")
-        self.reserve(bits + 1)
-        cdef uint16_t* first = &self.pairs[0, 0]
-        cdef uint16_t* pair = first + 2 * self.edge_count
+        if bits > SHORT_LINE:
+            bits = 0
+            for i in range(length):
+                bits += ones(self.cursor[i] - OFFSET)
+            self.limit(bits if self.directed else 2 * bits)
+        return self.reserve(bits + 1)
+
+    cdef int read_directed(self, int64_t nodes) except -1:
+        self.expect_bits(nodes, nodes * nodes)
+        cdef int tail, head
+        for tail in range(nodes):
+            allow_interrupt(tail)
+            for head in range(nodes):
+                self.pairs[self.edge_count, 0], self.pairs[self.edge_count, 1] = tail, head
+                self.edge_count += bits_at(self.cursor, tail * nodes + head, 1)
+        return 0
+
+    cdef int read_dense(self, int64_t nodes) except -1:
+        self.expect_bits(nodes, nodes * (nodes - 1) // 2)
+        cdef int* first = &self.pairs[0, 0]
+        cdef int* pair = first + 2 * self.edge_count
         cdef const uint8_t* cursor = self.cursor
         cdef int low, high, byte = 0, left = 0
         for high in range(nodes):
@@ -180,6 +211,8 @@ cdef class Decoder:
         cdef int64_t first_of_current = self.edge_count
         cdef uint64_t window = 0
         self.reserve(left // (width + 1))
+        if nodes > self.latest.shape[0]:
+            self.latest = np.full(2 * nodes, -1)
         while left > width:
             allow_interrupt(self.edge_count)
             while held <= width:
@@ -195,12 +228,8 @@ cdef class Decoder:
                 return 0
             if other > current:
                 current, first_of_current = other, self.edge_count
-            elif other == current:
-                self.fail(f"self-loop at node {current}; only simple graphs are read")
-            elif self.latest[other] >= first_of_current:
-                self.fail(f"parallel edges between nodes {other} and {current}; "
-                          "only simple graphs are read")
             else:
+                self.simple &= other != current and self.latest[other] < first_of_current
                 self.pairs[self.edge_count, 0], self.pairs[self.edge_count, 1] = other, current
                 self.latest[other] = self.edge_count
                 self.edge_count += 1
@@ -212,8 +241,8 @@ cdef class Decoder:
 
 def find_graphs(bytes text):
     cdef int64_t most = 2 + text.count(b"\n") + text.count(b"\r"), count = 0, target
-    table, column = np.empty((2, most), np.int32), np.empty(most, np.int64)
-    cdef int[::1] starts = table[0], lines = table[1]
+    places, column = np.empty((2, most), np.int32), np.empty(most, np.int64)
+    cdef int[::1] starts = places[0], lines = places[1]
     cdef int64_t[::1] targets = column
     cdef bint all_have_targets = True
     cdef Decoder decoder = Decoder()
@@ -232,13 +261,18 @@ def find_graphs(bytes text):
                 targets[count] = target
             count += 1
     starts[count] = len(text)
-    return table[0, :count + 1], table[1, :count], column[:count] if all_have_targets else None
+    return places[0, :count + 1], places[1, :count], column[:count] if all_have_targets else None
 
 
-def decode(bytes text, const int[::1] starts, const int[::1] lines, int first_line, int max_nodes):
-    table = np.zeros((2, starts.shape[0] + 1), np.int64)
-    cdef int64_t[::1] sizes = table[0], edge_starts = table[1]
-    cdef Decoder decoder = Decoder(max_nodes, first_line)
+def decode(
+    bytes text, const int[::1] starts, const int[::1] lines, int first_line, int max_nodes,
+    int max_arcs,
+):
+    counts, marks = np.zeros((2, starts.shape[0] + 1), np.int64), np.empty(starts.shape[0], np.uint8)
+    cdef int64_t[::1] sizes = counts[0], edge_starts = counts[1]
+    cdef uint8_t[::1] directed = marks
+    cdef bint simple = True
+    cdef Decoder decoder = Decoder(max_nodes, max_arcs, first_line)
     cdef const uint8_t* first = text
     cdef const uint8_t* stop = first + len(text)
     cdef Py_ssize_t g
@@ -249,5 +283,7 @@ def decode(bytes text, const int[::1] starts, const int[::1] lines, int first_li
         decoder.take_line(first + starts[g], stop)
         decoder.trim()
         sizes[g] = decoder.read_graph()
-        edge_starts[g + 1] = decoder.edge_count
-    return table[0, :starts.shape[0]], table[1], decoder.edges[:decoder.edge_count]
+        edge_starts[g + 1], directed[g] = decoder.edge_count, decoder.directed
+        simple &= decoder.simple
+    edges = decoder.edges[:decoder.edge_count]
+    return counts[0, :starts.shape[0]], counts[1], edges, None if simple else marks.view(bool)

@@ -8,7 +8,7 @@ from libc.stdlib cimport free
 
 from gnncap.graphs._bits cimport WORD, component, first, lowest, only, size, swap_nodes
 from gnncap.graphs._nauty cimport label
-from gnncap.graphs._table cimport Table
+from gnncap.graphs._numbering cimport Numbering
 
 from gnncap._support.errors import require
 
@@ -16,34 +16,34 @@ from gnncap._support.errors import require
 cdef class Classes:
     """Distinct canonical forms, in the order of their first graphs."""
 
-    cdef Table table
+    cdef Numbering seen
     cdef int nodes, roots
-    cdef bint waiting  # a form waits for the next, while its place in the table is fetched
+    cdef bint waiting  # a form waits for the next, while its place in `seen` is fetched
     cdef uint32_t[32] form
 
     def __init__(self, int nodes, int roots):
         if nodes > 32:
             raise ValueError("a row must fit 32 bits")
-        self.table, self.nodes, self.roots = Table(), nodes, roots
+        self.seen, self.nodes, self.roots = Numbering(), nodes, roots
 
     cdef int keep(self, const uint64_t* graph) except -1:
         cdef uint64_t[WORD] form
         cdef int node
         label(graph, self.nodes, self.roots, form)
         if self.waiting:
-            self.table.add(self.form, self.nodes)
+            self.seen.add(self.form, self.nodes)
         for node in range(self.nodes):
             self.form[node] = form[node]
-        self.table.expect(self.form, self.nodes)
+        self.seen.expect(self.form, self.nodes)
         self.waiting = True
         return 0
 
     cdef contents(self):
-        """The forms in 32 bits. They take the table's memory with them."""
+        """The forms in 32 bits. They take the numbering's memory with them."""
         if self.waiting:
-            self.table.add(self.form, self.nodes)
-        cdef view.array forms = <uint32_t[:self.table.count, :self.nodes]> self.table.words
-        forms.callback_free_data, self.table.words = free, NULL
+            self.seen.add(self.form, self.nodes)
+        cdef view.array forms = <uint32_t[:self.seen.count, :self.nodes]> self.seen.words
+        forms.callback_free_data, self.seen.words = free, NULL
         return np.asarray(forms)
 
 

@@ -1,10 +1,10 @@
 from gnncap.graphs._colouring cimport Colouring
 from gnncap.graphs._sparse cimport Buffer, Graph
-from gnncap.graphs._table cimport Table
+from gnncap.graphs._numbering cimport Numbering
 
 
 cdef class Classifier:
-    cdef Table forms
+    cdef Numbering forms
     cdef Colouring colouring
     cdef Buffer storage
     cdef dict firsts  # by 1-WL history: the first graph with it, or what `by_search` made of that

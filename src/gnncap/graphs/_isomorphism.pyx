@@ -25,7 +25,7 @@ cdef enum:  # the first word of a form
 @cython.final
 cdef class Classifier:
     def __cinit__(self):
-        self.forms, self.colouring, self.storage = Table(), Colouring(), Buffer()
+        self.forms, self.colouring, self.storage = Numbering(), Colouring(), Buffer()
         self.firsts, self.guessed = {}, {}
 
     cdef int classify(self, Graph graph) except -1:

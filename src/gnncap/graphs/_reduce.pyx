@@ -47,6 +47,29 @@ cdef Graph subdivided(Graph graph, int plain):
     return result
 
 
+cdef Graph with_nodes_for_arcs(Graph graph):
+    """A simple graph for any other. Each node gets an exit, and each arc becomes a node of its
+    colour, between the exit of its tail and its head."""
+    cdef Graph result = Graph()
+    cdef int nodes = graph.nodes, arcs = graph.starts[nodes], node, arc, middle
+    result.resize(2 * nodes + arcs, 2 * nodes + 4 * arcs)
+    for node in range(nodes):
+        result.colours[node], result.colours[nodes + node] = 3 * graph.colours[node], 1
+        result.ends[node] = 1 + graph.arrivals[node + 1] - graph.arrivals[node]
+        result.ends[nodes + node] = 1 + graph.starts[node + 1] - graph.starts[node]
+    for arc in range(arcs):
+        middle = 2 * nodes + arc
+        result.colours[middle] = 3 * graph.edge_colours[arc] + 2 if graph.edge_colours else 2
+        result.ends[middle] = 2
+    result.open_lists()
+    for node in range(nodes):
+        join(result, node, nodes + node)
+        for arc in range(graph.starts[node], graph.starts[node + 1]):
+            join(result, 2 * nodes + arc, nodes + node)
+            join(result, 2 * nodes + arc, graph.neighbours[arc])
+    return result
+
+
 cdef Graph thinned(Graph graph):
     """Between two colours, or within one, edges and non-edges change places if edges are more.
 
@@ -150,7 +173,7 @@ cdef int find_twins(Graph graph, bint linked, int* firsts) except -1:
 
     If `linked`, a node counts among its own neighbours.
     """
-    cdef Table seen = Table()
+    cdef Numbering seen = Numbering()
     cdef Buffer storage = Buffer()
     cdef int* key = room(storage, graph.nodes + 1)
     cdef int node, degree, place, number
@@ -170,7 +193,7 @@ cdef int find_twins(Graph graph, bint linked, int* firsts) except -1:
     return 0
 
 
-cdef Graph without_twins(Graph graph, Table palette):
+cdef Graph without_twins(Graph graph, Numbering palette):
     """One node for each set of twins, with their number and kind in its colour; None if none."""
     cdef int nodes = graph.nodes, node, count
     cdef Buffer storage = Buffer()
@@ -224,7 +247,7 @@ cdef int surroundings(Graph graph, int root, int* queue, int* marks, int* out) n
     return length
 
 
-cdef bint split_by_surroundings(Graph graph, Table palette) except -1:
+cdef bint split_by_surroundings(Graph graph, Numbering palette) except -1:
     """Add to the colours what short cycles say. True if nodes of one colour then differ.
 
     In a regular graph with few symmetries this gives 1-WL a start, which spares a long search.
@@ -233,7 +256,7 @@ cdef bint split_by_surroundings(Graph graph, Table palette) except -1:
     cdef int* queue = room(storage, 2 * graph.nodes)
     cdef int* marks = queue + graph.nodes
     cdef int[1 + 2 * NEAR] key
-    cdef Table before = Table(), after = Table()
+    cdef Numbering before = Numbering(), after = Numbering()
     cdef int node
     memset(marks, 0, graph.nodes * sizeof(int))
     for node in range(graph.nodes):

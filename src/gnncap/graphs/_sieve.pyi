@@ -12,7 +12,7 @@ class Sieve:
         self,
         originals: NDArray[np.int32],
         parents: NDArray[np.int32],
-        partings: NDArray[np.uint16],
+        partings: NDArray[np.int32],
         plain: int,
     ) -> None: ...
     def sift(self, graphs: GraphList, indices: NDArray[np.int32]) -> NDArray[np.uint32]:
@@ -35,7 +35,20 @@ class Sieve:
     ) -> None:
         """Likewise by the fingerprint of round 2. A graph `stays` if it shares that of round 3."""
 
+def split_nodes(
+    edges: NDArray[np.int32],
+    nodes: int,
+    simple: bool,
+    colours: NDArray[np.int32] | None,
+    edge_colours: NDArray[np.int32] | None,
+) -> tuple[NDArray[np.int32], NDArray[np.int32], list[int]]:
+    """1-WL on one graph that has a node. A *cell* holds the nodes of one colour.
+
+    Returns each node's last cell, the earlier cell that each but the first split from, and the
+    number of cells after round 0, 1, ….
+    """
+
 def groups_at(
-    parents: NDArray[np.int32], partings: NDArray[np.uint16], depth: int
+    parents: NDArray[np.int32], partings: NDArray[np.int32], depth: int
 ) -> NDArray[np.int64]:
     """Each graph's group after `depth` rounds, numbered by first appearance."""

@@ -1,21 +1,21 @@
-"""The three passes of `refinement.Refinement`, over the parts of a list of graphs."""
+"""The passes of `refinement.py`, over the parts of a list of graphs."""
 
 import numpy as np
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
-from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 
 from gnncap.graphs._bits cimport WORD
 from gnncap.graphs._colouring cimport Colouring
 from gnncap.graphs._isomorphism cimport Classifier
-from gnncap.graphs._reduce cimport split_by_surroundings, subdivided
+from gnncap.graphs._reduce cimport split_by_surroundings, subdivided, with_nodes_for_arcs
 from gnncap.graphs._sparse cimport Buffer, Graph, allow_interrupt, room
-from gnncap.graphs._table cimport Table
+from gnncap.graphs._numbering cimport Numbering
 
 cdef enum:
-    LAST_ROUND = 65_535  # past any real one, since a round needs a new cell
-    KEPT_WORDS = 1 << 14  # tables are dropped between buckets once they outgrow the cache
+    LAST_ROUND = 2_147_483_647  # past any real one, since a round needs a new cell
+    KEPT_WORDS = 1 << 14  # numberings are dropped between buckets once they outgrow the cache
     SPARSE = 32  # the highest mean degree at which short cycles are cheap to find
 
 NEVER = LAST_ROUND
@@ -26,10 +26,10 @@ cdef inline uint64_t mixed(uint64_t value) noexcept:
     return value ^ value >> 32
 
 
-cdef complement(const uint16_t* pairs, int64_t edges, int64_t nodes):
+cdef complement(const int* pairs, int64_t edges, int64_t nodes):
     """The pairs of nodes that are no edge, and one row to spare."""
-    result = np.empty((nodes * (nodes - 1) // 2 - edges + 1, 2), np.uint16)
-    cdef uint16_t[:, ::1] out = result
+    result = np.empty((nodes * (nodes - 1) // 2 - edges + 1, 2), np.int32)
+    cdef int[:, ::1] out = result
     cdef uint8_t[:, ::1] linked = np.zeros((nodes, nodes // 8 + 1), np.uint8)
     cdef int64_t edge, count = 0
     cdef int low, high
@@ -51,39 +51,43 @@ cdef class Part:
     """A `GraphList`, from which one graph after another is loaded."""
 
     cdef const int64_t[::1] node_starts, edge_starts
-    cdef const uint16_t[:, ::1] edges
+    cdef const int[:, ::1] edges
     cdef const int[::1] colours, edge_colours
-    cdef bint coloured, edges_coloured
-    cdef const uint16_t[:, ::1] others  # the edges of the last complement
-    cdef const uint16_t* pairs  # the edges that were loaded last
+    cdef bint coloured, edges_coloured, simple
+    cdef const int[:, ::1] others  # the edges of the last complement
+    cdef const int* pairs  # the edges that were loaded last
     cdef const int* pair_colours
+    cdef int64_t pair_count
     cdef Buffer storage
 
     def __init__(self, graphs):
         self.node_starts, self.edge_starts = graphs.node_starts, graphs.edge_starts
-        self.edges, self.storage = graphs.edges, Buffer()
+        self.edges, self.simple, self.storage = graphs.edges, graphs.simple, Buffer()
         self.colours, self.coloured = graphs.colours, graphs.colours is not None
         self.edge_colours = graphs.edge_colours
         self.edges_coloured = graphs.edge_colours is not None
 
     cdef int load(self, Py_ssize_t index, Graph graph) except -1:
-        """Load a graph, or its complement if it is large and dense. Return its own edge count.
+        """Load a graph, or its complement if it is simple, large and dense.
 
-        Among graphs with equal counts, complements have the same 1-WL groups and classes.
+        Return its own edge count. Among graphs with equal counts, complements have the same 1-WL
+        groups and classes.
         """
         cdef int64_t first_node = self.node_starts[index], first_edge = self.edge_starts[index]
         cdef int64_t nodes = self.node_starts[index + 1] - first_node
         cdef int64_t edges = self.edge_starts[index + 1] - first_edge
         cdef const int* colours = &self.colours[first_node] if self.coloured else NULL
-        cdef int64_t loaded = edges
         PyErr_CheckSignals()
-        self.pairs = &self.edges[first_edge, 0]
+        self.pairs, self.pair_count = &self.edges[first_edge, 0], edges
         if self.edges_coloured:
             self.pair_colours = &self.edge_colours[first_edge]
-        elif nodes > WORD and 4 * edges > nodes * (nodes - 1):
+        elif self.simple and nodes > WORD and 4 * edges > nodes * (nodes - 1):
             self.others = complement(self.pairs, edges, nodes)
-            self.pairs, loaded = &self.others[0, 0], self.others.shape[0] - 1
-        graph.load(nodes, loaded, self.pairs, colours, self.pair_colours)
+            self.pairs, self.pair_count = &self.others[0, 0], self.others.shape[0] - 1
+        if self.simple:
+            graph.load(nodes, self.pair_count, self.pairs, colours, self.pair_colours)
+        else:
+            graph.load_arcs(nodes, edges, self.pairs, colours, self.pair_colours)
         return edges
 
     cdef int fingerprint(self, Graph graph, uint64_t total, uint32_t* out) except -1:
@@ -105,13 +109,15 @@ cdef class Part:
         cdef uint64_t* heard = hashes + graph.nodes
         cdef uint64_t total = 0, weight = 1
         cdef int node, edge, here, there
+        cdef bint both_ways = self.simple
         for node in range(graph.nodes):
             heard[node] = hashes[node] >> 7
-        for edge in range(graph.starts[graph.nodes] // 2):
+        for edge in range(<int> self.pair_count):
             here, there = self.pairs[2 * edge], self.pairs[2 * edge + 1]
             if self.pair_colours:
                 weight = mixed(self.pair_colours[edge]) | 1
-            heard[here] += weight * hashes[there]
+            if both_ways:
+                heard[here] += weight * hashes[there]
             heard[there] += weight * hashes[here]
         for node in range(graph.nodes):
             hashes[node] = mixed(heard[node])
@@ -121,14 +127,13 @@ cdef class Part:
 
 @cython.final
 cdef class Sieve:
-    cdef int[::1] originals, parents
-    cdef uint16_t[::1] partings
+    cdef int[::1] originals, parents, partings
     cdef int plain
     cdef int64_t bucket
     cdef Graph graph
     cdef Colouring colouring
     cdef Classifier classifier
-    cdef Table classes
+    cdef Numbering classes
 
     def __init__(self, originals, parents, partings, plain):
         self.originals, self.parents, self.partings = originals, parents, partings
@@ -136,7 +141,7 @@ cdef class Sieve:
         self.forget()
 
     cdef int forget(self) except -1:
-        self.colouring, self.classifier, self.classes = Colouring(), Classifier(), Table()
+        self.colouring, self.classifier, self.classes = Colouring(), Classifier(), Numbering()
         return 0
 
     cdef int enter(self, uint32_t bucket) except -1:
@@ -186,7 +191,10 @@ cdef class Sieve:
             g = self.classes.owner = indices[i]
             key[0] = part.load(i, graph)
             key[1] = self.classifier.classify(
-                subdivided(graph, self.plain) if graph.edge_colours else graph)
+                with_nodes_for_arcs(graph) if not part.simple
+                else subdivided(graph, self.plain) if graph.edge_colours
+                else graph
+            )
             number = self.classes.add(key, 2)
             self.originals[g] = self.classes.owners[number]
             if self.originals[g] != g:
@@ -216,7 +224,29 @@ cdef class Sieve:
         return 0
 
 
-def groups_at(const int[::1] parents, const uint16_t[::1] partings, int depth):
+def split_nodes(const int[:, ::1] edges, int nodes, bint simple, colours, edge_colours):
+    cdef const int[::1] by_node = colours, by_edge = edge_colours
+    cdef const int* of_nodes = NULL if colours is None else <int*> &by_node[0]
+    cdef const int* of_edges = NULL if edge_colours is None else <int*> &by_edge[0]
+    cdef Graph graph = Graph()
+    if simple:
+        graph.load(nodes, edges.shape[0], &edges[0, 0], of_nodes, of_edges)
+    else:
+        graph.load_arcs(nodes, edges.shape[0], &edges[0, 0], of_nodes, of_edges)
+    cdef Colouring colouring = Colouring()
+    colouring.start(graph)
+    counts = [colouring.cell_count]
+    while not colouring.stable:
+        colouring.refine()
+        counts.append(colouring.cell_count)
+    return (
+        np.array(<int[:nodes]> colouring.cells),
+        np.array(<int[:colouring.cell_count]> colouring.origins),
+        counts,
+    )
+
+
+def groups_at(const int[::1] parents, const int[::1] partings, int depth):
     result = np.empty(parents.shape[0], np.int64)
     cdef int64_t[::1] groups = result
     cdef int64_t g, count = 0

@@ -1,10 +1,10 @@
 """One coloured graph of any size as lists of neighbours, and the tools of those who work on it."""
 
 from cpython.exc cimport PyErr_CheckSignals
-from libc.stdint cimport int64_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.stdlib cimport free, malloc, qsort
 
-from gnncap.graphs._table cimport allocated
+from gnncap.graphs._numbering cimport allocated
 
 
 cdef class Buffer:
@@ -15,17 +15,20 @@ cdef class Buffer:
 cdef class Graph:
     cdef int nodes
     cdef int* colours
-    cdef int* starts  # node v has the arcs starts[v] … starts[v + 1] - 1
+    cdef int* starts  # the arcs starts[v] … starts[v + 1] - 1 leave node v
+    cdef int* arrivals  # likewise counts the arcs that arrive; it is `starts` in a simple graph
     cdef int* ends  # while the lists are filled: each node's next free arc
     cdef int* neighbours
     cdef int* edge_colours  # one for each arc, or NULL
     cdef Buffer storage
 
-    cdef int resize(self, int nodes, int64_t arcs, bint edge_colours=*) except -1
+    cdef int resize(self, int nodes, int64_t arcs, bint edge_colours=*, bint simple=*) except -1
     cdef void open_lists(self) noexcept
     cdef int load(
-        self, int nodes, int edges, const uint16_t* pairs, const int* colours,
-        const int* edge_colours,
+        self, int nodes, int edges, const int* pairs, const int* colours, const int* edge_colours
+    ) except -1
+    cdef int load_arcs(
+        self, int nodes, int arcs, const int* pairs, const int* colours, const int* edge_colours
     ) except -1
     cdef Graph induced(self, const int* members, int count, const int* names)
     cdef void sort_by_colour(self, uint64_t* tagged) noexcept

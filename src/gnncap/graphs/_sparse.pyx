@@ -14,11 +14,14 @@ cdef class Graph:
     def __cinit__(self):
         self.storage = Buffer()
 
-    cdef int resize(self, int nodes, int64_t arcs, bint edge_colours=False) except -1:
+    cdef int resize(
+        self, int nodes, int64_t arcs, bint edge_colours=False, bint simple=True
+    ) except -1:
         self.nodes = nodes
-        self.colours = room(self.storage, 3 * nodes + 1 + arcs * (1 + edge_colours))
+        self.colours = room(self.storage, 4 * <int64_t> nodes + 2 + arcs * (1 + edge_colours))
         self.ends, self.starts = self.colours + nodes, self.colours + 2 * nodes
-        self.neighbours = self.starts + nodes + 1
+        self.arrivals = self.starts if simple else self.starts + nodes + 1
+        self.neighbours = self.arrivals + nodes + 1
         self.edge_colours = self.neighbours + arcs if edge_colours else NULL
         self.starts[0] = 0
         return 0
@@ -31,10 +34,9 @@ cdef class Graph:
             self.starts[node + 1] = total
 
     cdef int load(
-        self, int nodes, int edges, const uint16_t* pairs, const int* colours,
-        const int* edge_colours,
+        self, int nodes, int edges, const int* pairs, const int* colours, const int* edge_colours
     ) except -1:
-        """Become this graph of a `GraphList`. Either kind of colour may be NULL."""
+        """Become this graph of a simple `GraphList`. Either kind of colour may be NULL."""
         self.resize(nodes, 2 * edges, edge_colours != NULL)
         cdef int* ends = self.ends
         cdef int edge, here, there
@@ -52,6 +54,32 @@ cdef class Graph:
             self.neighbours[ends[here]], self.neighbours[ends[there]] = there, here
             ends[here] += 1
             ends[there] += 1
+        return 0
+
+    cdef int load_arcs(
+        self, int nodes, int arcs, const int* pairs, const int* colours, const int* edge_colours
+    ) except -1:
+        """The same where each pair is one arc."""
+        self.resize(nodes, arcs, edge_colours != NULL, False)
+        cdef int* ends = self.ends
+        cdef int arc, node, tail
+        memset(self.colours, 0, 2 * nodes * sizeof(int))  # and `ends`
+        memset(self.arrivals, 0, (nodes + 1) * sizeof(int))
+        if colours:
+            memcpy(self.colours, colours, nodes * sizeof(int))
+        for arc in range(arcs):
+            ends[pairs[2 * arc]] += 1
+            self.arrivals[pairs[2 * arc + 1] + 1] += 1
+        for node in range(nodes):
+            self.arrivals[node + 1] += self.arrivals[node]
+        self.open_lists()
+        for arc in range(arcs):
+            allow_interrupt(arc)
+            tail = pairs[2 * arc]
+            if edge_colours:
+                self.edge_colours[ends[tail]] = edge_colours[arc]
+            self.neighbours[ends[tail]] = pairs[2 * arc + 1]
+            ends[tail] += 1
         return 0
 
     cdef Graph induced(self, const int* members, int count, const int* names):

@@ -7,8 +7,9 @@ import numpy as np
 
 from gnncap._support.errors import InputError, require
 from gnncap._support.settings import check
+from gnncap.graphs.arcs import Arcs
 from gnncap.graphs.graph_list import MAX_TOTAL_NODES
-from gnncap.graphs.simple import Arcs, is_a
+from gnncap.graphs.plain import is_a
 
 MATRICES = ("adj", "adj_t")
 NODE_KEYS = ("x", "pos", "batch", "feat", "node_type", "n_id")  # one row for each node, in PyG
@@ -88,7 +89,6 @@ def guessed_nodes(data: Any, label: str | None, least: int) -> int:
     require(len(possible) <= 1, f"it may have any of {sorted(possible)} nodes; set num_nodes")
     if possible:
         return possible.pop()
-    require(least, "it has no nodes; set num_nodes")
     warnings.warn(
         "a PyG graph has no num_nodes, so isolated nodes after its last edge are not seen",
         stacklevel=1,  # one place, so that it is shown once

@@ -1,44 +1,46 @@
-"""Graphs from a file, a TU folder, networkx or PyG. Neither library is imported."""
+"""Graphs from any source. Neither networkx nor PyG is imported."""
 
-import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from io import IOBase
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gnncap._support.errors import InputError, blaming, require
-from gnncap.graphs.graph6 import GraphFile, open_file
+from gnncap._support.errors import InputError, require
+from gnncap.graphs.arcs import both_directions, reverses
+from gnncap.graphs.formats import from_path
+from gnncap.graphs.from_networkx import from_networkx, is_networkx
+from gnncap.graphs.graph6 import GraphFile
 from gnncap.graphs.graph_list import GraphList
-from gnncap.graphs.labels import LabelNames, colours_of, hashable, is_class_label
+from gnncap.graphs.labels import LabelNames, colours_of
+from gnncap.graphs.plain import Plain, is_a
 from gnncap.graphs.pyg import dataset_of, from_pyg, is_loader, is_pyg
-from gnncap.graphs.simple import Labels, Plain, is_a
-from gnncap.graphs.tu import read_folder
+from gnncap.graphs.targets import Targets, graph_targets, node_classes
 
 GraphSource = str | PathLike[str] | Iterable[Any] | Any
 
 
-def as_graph_list(source: GraphSource, label: str | None = None) -> tuple[GraphList, set[str]]:
-    """The graphs, coloured by the node attribute `label`, and the names of unused attributes."""
-    graphs, unused = open_graphs(source, LabelNames(node=label))
+def as_graph_list(
+    source: GraphSource, label: str | None = None, undirected: bool = False
+) -> tuple[GraphList, set[str]]:
+    """The graphs, coloured by the node attribute `label`, and the names of unused attributes.
+
+    `undirected` gives each arc that has no reverse one.
+    """
+    graphs, unused = open_graphs(source, LabelNames(node=label), undirected)
     return graphs.unpacked() if isinstance(graphs, GraphFile) else graphs, unused
 
 
-def open_graphs(source: GraphSource, names: LabelNames) -> tuple[GraphList | GraphFile, set[str]]:
-    """The same with any labels, but the graphs of a file stay packed."""
-    if not isinstance(source, str | PathLike):
-        return from_objects(source, names)
-    if source not in ("", "-") and os.path.isdir(source):  # noqa: PTH112  (it never raises)
-        return read_folder(Path(source), names)
-    is_tu_file = str(source).lower().endswith("_a.txt")
-    require(not is_tu_file, f"{source}: this is one file of a TU data set; give its folder")
-    file = open_file(source)
-    require(names == LabelNames(), f"{source}: graph6 and sparse6 hold no node or edge labels")
-    return file, set()
+def open_graphs(
+    source: GraphSource, names: LabelNames, undirected: bool = False
+) -> tuple[GraphList | GraphFile, set[str]]:
+    """The same with any labels, but the simple graphs of a graph6 file stay packed."""
+    if isinstance(source, str | PathLike):
+        return from_path(source, names, undirected)
+    graphs, unused = from_objects(source, names)
+    return graphs.settled(undirected), unused
 
 
 def from_objects(source: Any, names: LabelNames) -> tuple[GraphList, set[str]]:
@@ -50,14 +52,17 @@ def from_objects(source: Any, names: LabelNames) -> tuple[GraphList, set[str]]:
         except InputError as error:
             raise InputError(f"graph {len(graphs)}: {error}") from None
     require(graphs, "no graphs were given")
-    labels = [graph.labels for graph in graphs]
     listed = GraphList(
         sizes=np.array([len(g.nodes) for g in graphs]),
-        edge_starts=np.cumsum([0, *(len(g.edges) for g in graphs)]),
-        edges=np.ascontiguousarray(np.concatenate([g.edges for g in graphs])),
+        edge_starts=np.cumsum([0, *(len(g.arcs) for g in graphs)]),
+        edges=np.ascontiguousarray(np.concatenate([g.arcs for g in graphs], dtype=np.int32)),
         positions=np.arange(len(graphs)),
-        targets=targets_of([each.graph for each in labels], names.graph),
+        simple=False,
+        targets=targets_of(graphs, names),
+        node_names=[g.nodes for g in graphs],
+        objects=graphs,
     )
+    labels = [graph.labels for graph in graphs]
     likes = {name: like for each in labels for name, like in each.likes.items()}
     if (name := names.node) is not None:
         colours, palette = colours_of([each.nodes for each in labels], name, likes.get(name))
@@ -68,23 +73,30 @@ def from_objects(source: Any, names: LabelNames) -> tuple[GraphList, set[str]]:
     return listed, {str(name) for g in graphs for name in g.features if name not in names}
 
 
-def targets_of(values: list[Any], name: str | None) -> NDArray[np.int64] | None:
-    """A number for each class label. Values with no name count only if all look like classes."""
-    if name is None and not all(map(is_class_label, values)):
-        return None
-    labels = []
-    for index, value in enumerate(values):
-        with blaming(f"graph {index}"):
-            require(value is not None, f"it has no {name!r} with one class label")
-            labels.append([hashable(value)])
-    return colours_of(labels, name or "y")[0].astype(np.int64)
+def targets_of(graphs: list[Plain], names: LabelNames) -> Targets:
+    values = [graph.labels.graph for graph in graphs]
+    lengths = [len(value) if isinstance(value, list) else None for value in values]
+    if names.graph is None and lengths in (
+        [len(graph.nodes) for graph in graphs],
+        [len(graph.arcs) for graph in graphs],
+    ):
+        values = [None] * len(graphs)  # they are about the nodes or the arcs
+    targets = graph_targets(values, names.graph)
+    ignored = {str(name) for graph in graphs for name in graph.targets} - {names.node_target}
+    if targets.classes is not None or targets.numbers is not None:
+        ignored -= {names.graph or "y"}
+    if names.node_target is not None:
+        by_node = [graph.labels.node_targets for graph in graphs]
+        targets = targets._replace(node_classes=node_classes(by_node, names.node_target))
+    return targets._replace(ignored=frozenset(ignored))
 
 
-def plain(graph: Any) -> Plain:
-    """One networkx or PyG graph."""
+def plain(graph: Any, undirected: bool = False) -> Plain:
+    """The nodes and arcs of one networkx or PyG graph; `undirected` adds missing reverses."""
     graphs = list(graphs_in(graph, LabelNames()))
     require(len(graphs) == 1, f"expected one graph, got a batch of {len(graphs)}")
-    return graphs[0]
+    arcs = graphs[0].arcs
+    return replace(graphs[0], arcs=both_directions(arcs, undirected & (reverses(arcs)[0] < 0))[0])
 
 
 def items_in(source: Any) -> Iterable[Any]:
@@ -114,7 +126,7 @@ def advice(item: object) -> str:
     if is_matrix(item):
         return "; convert a matrix with nx.from_numpy_array or nx.from_scipy_sparse_array"
     if isinstance(item, str | bytes | PathLike | IOBase):
-        return "; a graph6 or sparse6 file is given alone, by its path"
+        return "; a file is given alone, by its path"
     if isinstance(item, Mapping):
         return "; pass its values() if they are graphs, or convert it with nx.Graph"
     if isinstance(item, list | tuple) or is_loader(item):
@@ -124,30 +136,3 @@ def advice(item: object) -> str:
 
 def is_matrix(value: object) -> bool:
     return not isinstance(value, type) and len(getattr(value, "shape", ())) > 1
-
-
-def is_networkx(value: object) -> bool:
-    return is_a(value, "networkx", "Graph")
-
-
-def from_networkx(graph: Any, names: LabelNames) -> Plain:
-    require(not graph.is_directed(), "the graph is directed; call to_undirected() first")
-    index = {node: i for i, node in enumerate(graph)}
-    edges = list(graph.edges(data=True))
-    arcs = np.array([(index[a], index[b]) for a, b, _ in edges], np.int64).reshape(-1, 2)
-    features = set().union(*graph.nodes.values(), *(data for _, _, data in edges))
-    labels = Labels(
-        attribute("node", graph.nodes.items(), names.node),
-        attribute("edge", (((a, b), data) for a, b, data in edges), names.edge),
-        graph.graph.get(names.graph or "y"),
-    )
-    return Plain.checked(list(index), arcs, features, labels)
-
-
-def attribute(kind: str, owners: Iterable[tuple[Any, dict]], name: str | None) -> list:
-    values = []
-    for owner, data in () if name is None else owners:
-        if name not in data:
-            raise InputError(f"{kind} {owner!r} has no attribute {name!r}")
-        values.append(data[name])
-    return values

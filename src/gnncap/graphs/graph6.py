@@ -1,12 +1,8 @@
-"""Reading graph6 and sparse6 files, and writing graph6."""
+"""Reading graph6, sparse6 and digraph6 files, and writing graph6."""
 
-import gzip
-import io
-import sys
-import zlib
-from contextlib import nullcontext
+import re
+from dataclasses import replace
 from os import PathLike
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,21 +10,25 @@ from numpy.typing import NDArray
 from gnncap._support.errors import InputError, require
 from gnncap.graphs import Rows
 from gnncap.graphs._graph6 import decode, encode, find_graphs
-from gnncap.graphs.graph_list import MAX_NODES, GraphList
+from gnncap.graphs.arcs import Tally
+from gnncap.graphs.files import read_bytes
+from gnncap.graphs.graph_list import MAX_ARCS, MAX_NODES, GraphList, parts
+from gnncap.graphs.targets import Targets
 
-MAX_BYTES = 2**30
-GZIP_MAGIC = b"\x1f\x8b"
+PART = 2**17  # bytes that are unpacked at once to look at them
 
 
 class GraphFile:
     """The text of a file, whose graphs are unpacked and checked only when they are taken."""
 
-    edge_colours = None
+    edge_colours, unit, tally = None, "line", Tally()
 
     def __init__(self, text: bytes, name: str) -> None:
         self.text, self.name, self.origin = text, name, f"{name}, line"
-        self.starts, self.positions, self.targets = find_graphs(text)
+        self.starts, self.positions, classes = find_graphs(text)
         require(len(self), f"{name}: empty, it holds no graph")
+        patchy = classes is None and b"\t" in text and re.search(rb"\t\d", text)
+        self.targets = Targets(classes, ignored=frozenset(["class column"] if patchy else []))
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -39,36 +39,33 @@ class GraphFile:
     def take(self, indices: np.ndarray) -> GraphList:
         lines = self.positions[indices]
         try:
-            columns = decode(self.text, self.starts[indices], lines, self.positions[0], MAX_NODES)
+            sizes, starts, edges, directed = decode(
+                self.text, self.starts[indices], lines, self.positions[0], MAX_NODES, MAX_ARCS
+            )
         except InputError as error:
             raise InputError(f"{self.name}, {error}") from None
-        targets = None if self.targets is None else self.targets[indices]
-        return GraphList(*columns, lines.astype(np.int64), self.origin, targets=targets)
+        graphs = GraphList(sizes, starts, edges, lines.astype(np.int64), self.origin, self.unit)
+        if directed is None:
+            return graphs
+        return graphs.with_reverses(~directed.repeat(np.diff(starts)))
 
-    def unpacked(self) -> GraphList:
-        return self.take(np.arange(len(self)))
+    def is_simple(self) -> bool:
+        """Whether it can stay packed: each part is then taken as a simple list."""
+        if b"&" in self.text:
+            return False
+        every = np.arange(len(self) if b":" in self.text else 0, dtype=np.int32)
+        return all(self.take(every[part]).simple for part in parts(self, every, PART))
+
+    def unpacked(self, undirected: bool = False) -> GraphList:
+        graphs = replace(self.take(np.arange(len(self))), targets=self.targets)
+        return graphs if graphs.simple else graphs.settled(undirected)
 
 
 def read_graphs(path: str | PathLike[str]) -> GraphList:
-    return open_file(path).unpacked()
-
-
-def open_file(path: str | PathLike[str]) -> GraphFile:
-    return GraphFile(*read_bytes(path))
-
-
-def read_bytes(path: str | PathLike[str]) -> tuple[bytes, str]:
-    """The content of a file, plain or gzipped, and its name in messages; "-" is standard input."""
-    name = "standard input" if path == "-" else str(path)
-    try:
-        with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as file:
-            text = file.read(MAX_BYTES + 1)
-        if text.startswith(GZIP_MAGIC):
-            text = gzip.open(io.BytesIO(text)).read(MAX_BYTES + 1)  # noqa: SIM115
-    except (OSError, EOFError, ValueError, zlib.error) as error:
-        raise InputError(f"{name}: {getattr(error, 'strerror', None) or error}") from None
-    require(len(text) <= MAX_BYTES, f"{name}: larger than the limit of {MAX_BYTES >> 30} GiB")
-    return text, name
+    """The graphs of a file, which must be simple."""
+    graphs = GraphFile(*read_bytes(path)).unpacked()
+    graphs.require_simple()
+    return graphs
 
 
 def format_graphs(graphs: Rows, labels: np.ndarray | None = None) -> bytes:

@@ -1,7 +1,9 @@
 """PyG objects, graph by graph: a `Data`, any kind of batch, or the data set behind a loader."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,9 +20,10 @@ from gnncap.graphs.adjacency import (
     rows_in,
     structure_of,
 )
-from gnncap.graphs.attributes import class_labels, labels_of
-from gnncap.graphs.labels import LabelNames
-from gnncap.graphs.simple import Labels, Plain, is_a
+from gnncap.graphs.attributes import graph_values, is_edge_attribute, labels_of, without_matrices
+from gnncap.graphs.graph_list import MAX_NODES
+from gnncap.graphs.labels import LabelNames, picked
+from gnncap.graphs.plain import Plain, is_a
 
 NOT_FEATURES = {"edge_index", *MATRICES, "num_nodes", "batch", "ptr", "y"}
 
@@ -61,7 +64,7 @@ def from_pyg(data: Any, names: LabelNames) -> Iterator[Plain]:
     require(
         is_a(data, "torch_geometric.data", "Data")
         and not is_a(data, "torch_geometric.data.hypergraph_data", "HyperGraphData"),
-        f"a {type(data).__name__} is not a simple graph; pass a Data with one set of nodes and "
+        f"a {type(data).__name__} is not one plain graph; pass a Data with one set of nodes and "
         "edges, as HeteroData.to_homogeneous() gives",
     )
     if (parts := dense_parts(data)) is not None:
@@ -73,13 +76,46 @@ def from_pyg(data: Any, names: LabelNames) -> Iterator[Plain]:
     features = set(data.keys()) - NOT_FEATURES | structure.weights
     if (key := matrix_key(data)) and is_dense(data[key]):
         features -= {"mask"}
-    if "batch" in data or "ptr" in data:
-        owners, count = owners_in(data, structure.nodes)
-        targets = class_labels(data, names.graph, count)
-        yield from separated(owners, targets, structure, features, labels)
-    else:
-        labels = replace(labels, graph=class_labels(data, names.graph, 1)[0])
-        yield Plain.checked(range(structure.nodes), structure.arcs, features, labels)
+    targets = {"y"} & set(data.keys())
+    if "batch" not in data and "ptr" not in data:
+        labels = replace(labels, graph=graph_values(data, names.graph, 1)[0])
+        attributes = partial(without_matrices, data, structure)
+        yield Plain(range(structure.nodes), structure.arcs, features, targets, labels, attributes)
+        return
+    owners, count = owners_in(data, structure.nodes)
+    sides, local = owners[structure.arcs], np.empty(structure.nodes, np.int64)
+    require((sides[:, 0] == sides[:, 1]).all(), "an edge joins two graphs of the batch")
+    values = graph_values(data, names.graph, count)
+    if names.graph is None and count != rows_in(data.get("y")) in (len(owners), len(sides)):
+        values = [None] * count  # they are about the nodes or the arcs
+    shares = zip(members(owners, count), members(sides[:, 0], count), values, strict=True)
+    for index, (nodes, arcs, value) in enumerate(shares):
+        local[nodes] = np.arange(len(nodes))
+        own = replace(
+            labels,
+            nodes=picked(labels.nodes, nodes),
+            edges=picked(labels.edges, arcs),
+            node_targets=picked(labels.node_targets, nodes),
+            graph=value,
+        )
+        attributes = partial(share_of, data, structure, index, nodes, arcs)
+        ends = local[structure.arcs[arcs]]
+        yield Plain(range(len(nodes)), ends, features, targets, own, attributes)
+
+
+def share_of(batch: Any, whole: Structure, index: int, nodes: np.ndarray, arcs: np.ndarray) -> Any:
+    """The attributes of one graph of a batch, which has these nodes and arcs."""
+    from torch_geometric.data import Data
+
+    part = Data()
+    with suppress(RuntimeError, AttributeError, KeyError):  # not made from a list, or changed since
+        part = without_matrices(batch.get_example(index), whole._replace(weights=set(), padded=0))
+    for key, value in without_matrices(batch, whole).to_dict().items():
+        if is_dense(value) and is_edge_attribute(key, value, whole.nodes, len(whole.arcs)):
+            part[key] = value[arcs]
+        elif is_dense(value) and rows_in(value) == whole.nodes and "index" not in key:
+            part[key] = value[nodes]
+    return part
 
 
 def dense_parts(data: Any) -> list | None:
@@ -87,8 +123,11 @@ def dense_parts(data: Any) -> list | None:
     key = matrix_key(data)
     if key is None or not is_dense(data[key]):
         return None
-    if key in getattr(data, "_slice_dict", ()):  # from_data_list puts each matrix below the last
-        return data.to_data_list()
+    if is_a(data, "torch_geometric.data", "Batch") and "ptr" in data:
+        rows, columns = data[key].shape[:2]
+        if rows == columns * data.num_graphs:  # from_data_list puts each matrix below the last
+            with suppress(RuntimeError, KeyError):  # unless it was made otherwise
+                return data.to_data_list()
     if not is_stacked(data, key):
         return None
 
@@ -144,7 +183,7 @@ def owners_in(data: Any, nodes: int) -> tuple[NDArray[np.int64], int]:
         return owners, count
     stated = indices(data, "batch", rank=1)
     if owners is None:
-        owners, count = stated, len(np.unique(stated))
+        owners, count = stated, min(int(stated.max(initial=0)) + 1, MAX_NODES + nodes)
     require(
         len(stated) == nodes
         and np.array_equal(stated, owners)
@@ -152,23 +191,6 @@ def owners_in(data: Any, nodes: int) -> tuple[NDArray[np.int64], int]:
         f"batch must give the graph of each of the {nodes} nodes, counted from 0 and as ptr does",
     )
     return owners, count
-
-
-def separated(
-    owners: NDArray[np.int64], targets: list, whole: Structure, features: set[str], labels: Labels
-) -> Iterator[Plain]:
-    sides, count = owners[whole.arcs], len(targets)
-    require((sides[:, 0] == sides[:, 1]).all(), "an edge joins two graphs of the batch")
-    names = np.empty(whole.nodes, np.int64)
-    shares = members(owners, count), members(sides[:, 0], count), targets
-    for nodes, arcs, target in zip(*shares, strict=True):
-        names[nodes] = np.arange(len(nodes))
-        own = Labels(picked(labels.nodes, nodes), picked(labels.edges, arcs), target, labels.likes)
-        yield Plain.checked(range(len(nodes)), names[whole.arcs[arcs]], features, own)
-
-
-def picked(labels: Sequence[Any], indices: NDArray[np.int64]) -> list:
-    return [labels[index] for index in indices] if labels else []
 
 
 def members(owners: NDArray[np.int64], count: int) -> list[NDArray[np.int64]]:

@@ -1,13 +1,15 @@
 """Isomorphism classes and the 1-dimensional Weisfeiler-Leman test, exact and round by round."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gnncap._support.errors import require
 from gnncap._support.progress import Progress
-from gnncap.graphs._sieve import NEVER, Sieve, groups_at
-from gnncap.graphs.graph_list import Graphs, parts
+from gnncap.graphs._sieve import NEVER, Sieve, groups_at, split_nodes
+from gnncap.graphs.graph_list import MAX_ARCS, GraphList, Graphs, parts
 
 PART = 2**17  # roughly the nodes and edges, or bytes of a file, that are unpacked at once
 
@@ -25,7 +27,7 @@ class Refinement:
     def __init__(self, graphs: Graphs, progress: bool = False) -> None:
         indices = np.arange(len(graphs), dtype=np.int32)
         self.originals = indices.copy()  # the first graph that is isomorphic to each
-        self.parents, self.partings = np.empty_like(indices), np.empty(len(graphs), np.uint16)
+        self.parents, self.partings = np.empty_like(indices), np.empty_like(indices)
         arrays = self.originals, self.parents, self.partings, commonest(graphs.edge_colours)
 
         def in_parts(title: str, order: NDArray[np.int32]) -> Iterator[NDArray[np.int32]]:
@@ -57,9 +59,8 @@ class Refinement:
 
     def changes(self) -> list[int]:
         """Round 1, and the later rounds in which some group splits."""
-        happens = np.zeros(NEVER + 1, bool)
-        happens[self.partings] = happens[1] = True
-        return (np.flatnonzero(happens[1:NEVER]) + 1).tolist()
+        rounds = np.unique(self.partings).tolist()
+        return [1, *(each for each in rounds if 1 < each < NEVER)]
 
     def is_original(self) -> NDArray[np.bool_]:
         return self.originals == np.arange(len(self.originals), dtype=np.int32)
@@ -67,6 +68,23 @@ class Refinement:
     def classes(self) -> NDArray[np.int64]:
         """Each graph's isomorphism class, numbered by first appearance."""
         return (self.is_original().cumsum() - 1)[self.originals]
+
+
+class Cells(NamedTuple):
+    """How 1-WL splits the nodes of all graphs together. A cell holds the nodes of one colour."""
+
+    of_nodes: NDArray[np.int32]  # each node's cell at the end
+    origins: NDArray[np.int32]  # the earlier cell that each but the first split from
+    counts: list[int]  # the cells after round 0, 1, …, up to the first round that adds none
+
+    @classmethod
+    def of(cls, graphs: GraphList) -> Cells:
+        nodes, edges = int(graphs.sizes.sum()), graphs.joined_edges()
+        require(
+            nodes + len(edges) <= MAX_ARCS,
+            f"node targets take at most {MAX_ARCS:,} nodes and edges in all",
+        )
+        return cls(*split_nodes(edges, nodes, graphs.simple, graphs.colours, graphs.edge_colours))
 
 
 def commonest(colours: NDArray[np.int32] | None) -> int:

@@ -41,8 +41,8 @@ def probed_relay_traffic(body: Body, model: ModelSpec, wiring: Wiring) -> Traffi
     sizes, parties = body.sizes(), wiring.parties()
     if not model.built_in:  # it declares its messages, and its states may be wider
         sizes = replace(sizes, widths=tuple(max(model.width, it) for it in sizes.widths))
-    own = {*map(tuple, wiring.relay.edges.tolist())}
-    added = any(a != b and (min(a, b), max(a, b)) not in own for a, b in parties.arcs.T.tolist())
+    own = {*map(tuple, wiring.relay.arcs.T.tolist())}
+    added = any(a != b and (a, b) not in own for a, b in parties.arcs.T.tolist())
     routes = GLOBAL if any(sizes.global_sizes) else REWIRED if added else EDGES
     traffic = replace(
         relay_traffic(parties, sizes, body.sizes_kind, model.symbol_bits), routes=routes

@@ -14,6 +14,7 @@ from gnncap._support.errors import InputError, blaming, require
 from gnncap._support.files import Arrays
 from gnncap._support.settings import check
 from gnncap._support.sources import digest
+from gnncap.graphs.arcs import reverses
 from gnncap.graphs.convert import plain
 from gnncap.tasks.relay_graphs import SENDERS, named_edges
 from gnncap.tasks.task import MAX_PAYLOAD, RELAY, Task
@@ -52,10 +53,11 @@ class Relay:
     """A relay task on your own graph, to pass wherever a task's name goes.
 
     Args:
-        graph: An undirected networkx or PyG graph.
+        graph: A networkx or PyG graph. Messages follow its arcs.
         senders: The nodes that hold the bits, in equal shares.
         receivers: As many nodes. The j-th must name the bits of the j-th sender.
         payload: The bits that the senders hold in all.
+        undirected: Give each arc that has no reverse one.
 
     >>> import networkx as nx
     >>> Relay(nx.path_graph(5), senders=[0, 1], receivers=[4, 3], payload=8)
@@ -63,6 +65,7 @@ class Relay:
     """
 
     is_endless = True
+    directed = False  # if so, each row of `edges` is one arc
 
     def __init__(
         self,
@@ -70,12 +73,15 @@ class Relay:
         senders: Sequence[Hashable],
         receivers: Sequence[Hashable],
         payload: int = 32,
+        undirected: bool = False,
     ) -> None:
-        converted = plain(graph)
+        converted = plain(graph, check("undirected", undirected, bool))
+        arcs = np.unique(converted.arcs, axis=0)
+        self.directed = bool((reverses(arcs)[0] < 0).any())
         ends = numbered(converted.nodes, senders, receivers)
         self.hold(
             len(converted.nodes),
-            converted.edges,
+            arcs,
             ends,
             check("payload", payload, int, ge=1, le=MAX_PAYLOAD),
         )
@@ -83,17 +89,20 @@ class Relay:
 
     def hold(self, nodes: int, edges: np.ndarray, ends: np.ndarray, payload: int) -> None:
         self.nodes, self.payload, self.ends = nodes, payload, ends.astype(np.int64)
-        self.edges = np.unique(np.sort(edges.reshape(-1, 2)), axis=0).astype(np.int64)
+        edges = edges.reshape(-1, 2).astype(np.int64)
+        self.edges = np.unique(edges if self.directed else np.sort(edges), axis=0)
         require(
             payload % ends.shape[1] == 0,
             f"payload must be a multiple of the {ends.shape[1]} senders, got {payload}",
         )
 
     @classmethod
-    def made(cls, task: Task, nodes: int, edges: np.ndarray, ends: np.ndarray) -> Self:
+    def made(
+        cls, task: Task, nodes: int, edges: np.ndarray, ends: np.ndarray, directed: bool = False
+    ) -> Self:
         """`ends` has the senders' numbers, and below them their receivers'."""
         relay = cls.__new__(cls)
-        relay.task = task
+        relay.task, relay.directed = task, directed
         with blaming(task.name):
             relay.hold(nodes, edges, ends, task.payload)
         return relay
@@ -109,12 +118,19 @@ class Relay:
         return cls.made(task, int(edges.max()) + 1, edges, np.arange(2 * SENDERS).reshape(2, -1))
 
     def __repr__(self) -> str:
-        graph = f"{self.nodes:,} nodes and {len(self.edges):,} edges"
+        links = "arcs" if self.directed else "edges"
+        graph = f"{self.nodes:,} nodes and {len(self.edges):,} {links}"
         return f"<Relay of {self.payload} bits from {self.ends.shape[1]} senders, on {graph}>"
 
     @cached_property
     def content(self) -> str:
-        return digest([self.nodes, self.edges.tolist(), self.ends.tolist()])
+        kind = ["directed"] * self.directed
+        return digest([self.nodes, self.edges.tolist(), self.ends.tolist(), *kind])
+
+    @property
+    def arcs(self) -> NDArray[np.int32]:
+        """The tails and the heads: [2, arcs]."""
+        return self.edges.T.astype(np.int32, order="C") if self.directed else both_ways(self.edges)
 
     @property
     def classes(self) -> int:
@@ -133,7 +149,7 @@ class Relay:
         """Alice has the senders and Bob the receivers; a transform may have changed the rest."""
         party = np.full(nodes or self.nodes, NEITHER, np.int8)
         party[self.ends[0]], party[self.ends[1]] = ALICE, BOB
-        return Parties(both_ways(self.edges) if arcs is None else arcs.astype(np.int32), party)
+        return Parties(self.arcs if arcs is None else arcs.astype(np.int32), party)
 
     def sample(self, count: int, rng: np.random.Generator) -> Payloads:
         return Payloads(rng.integers(2, size=(count, self.payload), dtype=np.uint8))
@@ -144,7 +160,7 @@ class Relay:
         x[self.ends.ravel(), self.payload + np.arange(self.ends.size)] = 1
         side = np.full(self.nodes, OTHER)
         side[self.ends[0]], side[self.ends[1]] = SENDER, RECEIVER
-        return graph_fields(np.unique(both_ways(self.edges), axis=1), x, side)
+        return graph_fields(np.unique(self.arcs, axis=1), x, side)
 
     def targets(self, sample: Payloads, nodes: int) -> Arrays:
         """For one sample on a graph of so many nodes: the outputs that count, and their bits."""
@@ -159,12 +175,14 @@ class Relay:
 
     def stored(self) -> tuple[dict[str, Any], Arrays]:
         header = {"task": asdict(self.task), "nodes": self.nodes}
+        header |= {"directed": True} if self.directed else {}
         return header, {"edges": self.edges, "ends": self.ends}
 
     @classmethod
     def restored(cls, header: dict[str, Any], arrays: Arrays) -> Self:
         task = Task(**header["task"])
-        return cls.made(task, header["nodes"], arrays.pop("edges"), arrays.pop("ends"))
+        graph = header["nodes"], arrays.pop("edges"), arrays.pop("ends")
+        return cls.made(task, *graph, directed=header.get("directed", False))
 
     def packed(self, samples: Payloads) -> Arrays:
         return {"bits": samples.labels}

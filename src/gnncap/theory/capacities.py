@@ -10,7 +10,7 @@ import numpy as np
 from gnncap._support.errors import require
 from gnncap._support.settings import typed
 from gnncap.graphs.convert import plain
-from gnncap.theory.flows import ALICE, BOB, NEITHER, Parties, both_ways, leaving, separate
+from gnncap.theory.flows import ALICE, BOB, NEITHER, Parties, leaving, separate
 from gnncap.theory.unrolled import Layer, unrolled_capacities
 
 Sizes = int | tuple[int, ...]
@@ -110,7 +110,7 @@ def parties_of(graph: Any, alice: Nodes, bob: Nodes) -> Parties:
             require(node in index, f"{name}'s node {node!r} is not in the graph")
             require(party[index[node]] != -mark, f"node {node!r} is in both sets")
             party[index[node]] = mark
-    return Parties(both_ways(converted.edges), party)
+    return Parties(converted.arcs.T.astype(np.int32, order="C"), party)
 
 
 def edges_between(parties: Parties) -> int:

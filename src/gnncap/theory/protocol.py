@@ -52,6 +52,7 @@ class Protocol:
     def run(self, graphs: GraphSource, both: bool = True) -> list[Transcript]:
         """Returns a transcript for each of the glued `graphs`. Unless `both`, only Bob answers."""
         listed, _ = as_graph_list(graphs)
+        listed.require_simple()
         nodes = 2 * self.halves.shape[1]
         require((listed.sizes == nodes).all(), f"every graph must have {nodes} nodes")
         sides, bridged = split(listed.rows(nodes))

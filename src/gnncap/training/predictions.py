@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gnncap.graphs._bits import number
-from gnncap.graphs.graph_list import GraphList
+from gnncap.graphs.graph_list import NOT_SIMPLE, GraphList
+from gnncap.graphs.pairs import pair_counts
 from gnncap.models.readouts import NO_ANSWER, Readout
 from gnncap.tasks.cut import INSIDE
 from gnncap.tasks.universe import Universe
@@ -36,8 +36,8 @@ class Predictions:
     def summary(self) -> dict[str, Any]:
         """Returns the counts of graphs, and of the pairs on which the isomorphism test errs."""
         named = self.predicted != NO_ANSWER
-        both = np.stack([self.predicted[named], self.true[named]], axis=1).astype(np.uint64)
-        alike, isomorphic, agreed = (equal_pairs(keys) for keys in (both[:, :1], both[:, 1:], both))
+        both = (np.unique(it[named], return_inverse=True)[1] for it in (self.predicted, self.true))
+        alike, isomorphic, agreed = pair_counts(*both)
         return {
             "graphs": len(self.true),
             "inside": int((self.true != NO_ANSWER).sum()),
@@ -47,17 +47,13 @@ class Predictions:
         }
 
 
-def equal_pairs(keys: NDArray[np.uint64]) -> int:
-    sizes = np.bincount(number(np.ascontiguousarray(keys)))
-    return int((sizes * (sizes - 1) // 2).sum())
-
-
 def classify(
     engine: Engine, readout: Readout, universe: Universe, graphs: GraphList, seed: int
 ) -> Predictions:
     outcome = np.full(len(graphs), f"{OUTSIDE}wrong size", object)
     sized = np.flatnonzero(graphs.sizes == universe.nodes)
     pairs, reasons = universe.cut.take_apart(graphs.rows(universe.nodes))
+    reasons = np.where(graphs.are_simple()[sized], reasons, NOT_SIMPLE)
     outcome[sized], known = OUTSIDE + reasons, reasons == INSIDE
 
     predicted, true = np.full((2, len(graphs)), NO_ANSWER, np.int64)

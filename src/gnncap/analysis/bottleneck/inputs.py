@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 
 from gnncap._support.errors import InputError, blaming, require
 from gnncap.graphs.adjacency import MATRICES, rows_in, structure_of
-from gnncap.graphs.convert import GraphSource, as_graph_list, is_networkx, items_in
+from gnncap.graphs.convert import GraphSource, as_graph_list, items_in
+from gnncap.graphs.from_networkx import is_networkx
+from gnncap.graphs.plain import is_a
 from gnncap.graphs.pyg import dense_parts, members, owners_in
-from gnncap.graphs.simple import is_a
 from gnncap.theory.flows import Arcs, both_ways
 from gnncap.user_code.transform import Transform
 
@@ -44,6 +45,7 @@ def read(source: GraphSource) -> Dataset:
     objects: list[Any] = (
         [None] * len(listed) if from_file else [it for item in items for it in parts(item)]
     )
+    listed.require_simple()
     edges = np.split(listed.edges, listed.edge_starts[1:-1])
     graphs = [
         Graph(list(it) if is_networkx(it) else range(n), n, both_ways(own), listed.place(index))

@@ -4,6 +4,8 @@ from torch import Tensor, nn
 from torch_geometric.data import Batch
 from torch_geometric.nn import GINConv, GINEConv
 
+from gnncap.batches.transforms.attributes import channels
+
 OWN_WEIGHT = 2**0.5 - 1  # GIN's ε: irrational, so that a node is never taken for its neighbours
 
 
@@ -11,7 +13,13 @@ class RandomGIN(nn.Module):
     """Returns each node's states, summed over the layers."""
 
     def __init__(
-        self, in_channels: int, out_channels: int, depth: int, width: int, edge_dim: int = 0
+        self,
+        in_channels: int,
+        out_channels: int,
+        depth: int,
+        width: int,
+        encodings: dict[str, int],
+        edge_dim: int = 0,
     ) -> None:
         super().__init__()
 
@@ -21,12 +29,13 @@ class RandomGIN(nn.Module):
                 return GINEConv(update, OWN_WEIGHT, edge_dim=edge_dim)
             return GINConv(update, OWN_WEIGHT)
 
-        self.embedding = nn.Linear(in_channels, width)
+        self.inputs = ["x", *encodings]
+        self.embedding = nn.Linear(in_channels + sum(encodings.values()), width)
         self.layers = nn.ModuleList(layer() for _ in range(depth))
 
     def forward(self, batch: Batch) -> Tensor:
-        total = states = self.embedding(batch.x)
-        edge_labels = [batch.edge_attr] if "edge_attr" in batch else []
+        total = states = self.embedding(channels(batch, self.inputs))
+        edge_labels = [channels(batch, ["edge_attr"])] if "edge_attr" in batch else []
         for layer in self.layers:
             states = layer(states, batch.edge_index, *edge_labels)
             total = total + states

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gnncap.analysis.pairs import EXAMPLES, Numbers, combined, pair_count, pair_examples
+from gnncap.graphs.pairs import EXAMPLES, Numbers, pair_counts, pair_examples
 
 Floats = NDArray[np.float64]
 
@@ -29,8 +29,7 @@ def separation(
     split = graphs[gaps > tolerance * scales]
 
     groups = close_rows(outputs, tolerance * scales)
-    confused, by_wl = pair_count(groups), pair_count(wl_groups)
-    by_both = pair_count(combined(groups, wl_groups))
+    confused, by_wl, by_both = pair_counts(groups, wl_groups)
     return groups, {
         "model_confused_pairs": confused,
         "model_examples": pair_examples(groups, graphs),

@@ -23,7 +23,7 @@ cdef inline uint32_t hash_words(const void* key, int64_t length) noexcept:
     return mixed(state, 0) >> 32
 
 
-cdef class Table:
+cdef class Numbering:
     def __cinit__(self):
         self.slot_count = self.word_capacity = 1024
         self.slots = <uint64_t*> allocated(calloc(self.slot_count, 8))

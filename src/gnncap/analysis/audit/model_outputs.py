@@ -10,15 +10,17 @@ import torch
 from torch import Tensor, nn
 from torch_geometric.data import Batch
 
-from gnncap._support.errors import InputError, require
+from gnncap._support.errors import InputError, cause_of, require
 from gnncap._support.progress import Progress
 from gnncap._support.settings import check
-from gnncap.analysis.model_inputs import Batcher, relabelled
-from gnncap.analysis.pairs import Numbers
-from gnncap.analysis.random_gin import RandomGIN
-from gnncap.analysis.separation import Floats
+from gnncap.analysis.audit.model_inputs import Batcher
+from gnncap.analysis.audit.random_gin import RandomGIN
+from gnncap.analysis.audit.separation import Floats
 from gnncap.batches.inputs import Inputs
+from gnncap.batches.transforms.attributes import EDGE_FEATURES, channels
+from gnncap.batches.transforms.transformer import encodings_of
 from gnncap.graphs.graph_list import GraphList, Graphs, parts
+from gnncap.graphs.pairs import Numbers
 from gnncap.models.user import UserModule, clone, parameters_of
 from gnncap.spec import CODE_NAME, KEYWORDS
 from gnncap.user_code.given import GivenModel, Model
@@ -34,31 +36,50 @@ SAMPLE = 200
 class Probe:
     """A model that is ready to run on these graphs."""
 
-    def __init__(self, model: Model, graphs: Graphs, depth: int | None, width: int | None) -> None:
+    def __init__(
+        self,
+        model: Model,
+        transform: str | Callable[..., Any] | None,
+        graphs: Graphs,
+        attributes: set[str],
+        depth: int | None,
+        width: int | None,
+    ) -> None:
+        """`attributes` are those of the graphs that 1-WL is not given."""
         depth = check("depth", depth, int | None, **KEYWORDS["depth"].limits)
         width = check("width", width, int | None, **KEYWORDS["width"].limits)
         given = GivenModel.of(find_model(model) if isinstance(model, str) else model)
         self.name = model if isinstance(model, str) else given.name.removeprefix(f"{IN_MEMORY}:")
-        self.graphs, example = graphs, graphs.take(np.arange(1))
-        self.rng = np.random.default_rng(0)
+        self.graphs, self.rng, sample = graphs, np.random.default_rng(0), first_graphs(graphs)
         if given.is_built:
             require(width is None, "a module that is already built takes no width")
             module = clone(given.value)
-            channels = getattr(module, "in_channels", 1)
-            self.inputs = Batcher(example, True, max(1, channels) if type(channels) is int else 1)
+            taken = getattr(module, "in_channels", None)
+            taken = taken if type(taken) is int and taken > 0 else None
+            self.inputs = Batcher(graphs, sample, attributes, transform, True, taken)
         else:
             require(depth and width, f"model {self.name} needs a depth and a width to be built")
-            self.inputs = Batcher(example, as_stored=False)
+            attributes = set() if self.name in BUILT_IN else attributes
+            self.inputs = Batcher(graphs, sample, attributes, transform, as_stored=False)
             with self.seeded():
-                module = self.built(given.value, depth, width)
+                module = self.built(given.value, sample, depth, width)
         self.module = module.to("cpu", torch.float64).eval()
         self.depth = depth or stated_depth(module)
 
-    def built(self, factory: Any, depth: int | None, width: int | None) -> nn.Module:
-        """The first of the graphs stand for its training graphs."""
-        sample = self.inputs.batch(self.graphs.take(np.arange(min(len(self.graphs), SAMPLE))))
-        edges = {"edge_attr": sample.edge_attr.shape[1]} if "edge_attr" in sample else {}
-        inputs = Inputs(sample.x.shape[1], 0, {}, edges, sample.to_data_list())
+    def built(
+        self, factory: Any, sample: GraphList, depth: int | None, width: int | None
+    ) -> nn.Module:
+        """The sample stands for its training graphs."""
+        batch = self.inputs.batch(sample)
+        require("x" in batch, "the transform must leave an x")
+        examples = batch.to_data_list()
+        encodings = {  # stored masks, ids and coordinates are none
+            key: count
+            for key, count in encodings_of(examples).items()
+            if key not in self.inputs.kept or (key != "pos" and batch[key].is_floating_point())
+        }
+        edges = {key: channels(batch, [key]).shape[1] for key in EDGE_FEATURES if key in batch}
+        inputs = Inputs(channels(batch, ["x"]).shape[1], 0, encodings, edges, examples)
         sizes = {"in_channels": inputs.channels, "out_channels": width}
         return UserModule(
             self.name, factory, inputs, False, **sizes, depth=depth, width=width
@@ -68,32 +89,38 @@ class Probe:
         return seeded(int(self.rng.integers(2**31)))
 
     def outputs(self, indices: Numbers, relabel: bool, progress: Progress) -> Floats:
-        """A row for each graph. Relabelled graphs also meet other graphs in their batches."""
+        """A row for each graph. Relabelled graphs also meet other graphs in their batches.
+
+        The model never sees an empty graph. Its row is 0, the sum over no nodes.
+        """
         order = self.rng.permutation(len(indices)) if relabel else np.arange(len(indices))
-        indices, rows = indices[order], []
+        indices, rows, filled = indices[order], [], []
         with self.seeded(), torch.no_grad():
             for part in parts(self.graphs, indices, BATCH):
                 unpacked = self.graphs.take(indices[part])
-                every = np.arange(len(unpacked))  # a file's bytes say little of the nodes in them
-                for batch in (unpacked.take(every[it]) for it in parts(unpacked, every, BATCH)):
-                    rows.append(self.run(relabelled(batch, self.rng) if relabel else batch))
-                    progress.advance(len(batch))
+                some = np.flatnonzero(unpacked.sizes)  # a file's bytes say little of these sizes
+                for batch in (unpacked.take(some[it]) for it in parts(unpacked, some, BATCH)):
+                    rows.append(self.run(batch, self.rng if relabel else None))
+                filled.append(order[part][some])
+                progress.advance(len(unpacked))
         require(
             len({row.shape[1] for row in rows}) == 1,
             f"model {self.name} must return equally many numbers for all graphs",
         )
-        return np.concatenate(rows)[np.argsort(order)]
+        outputs = np.zeros((len(indices), rows[0].shape[1]))
+        outputs[np.concatenate(filled)] = np.concatenate(rows)
+        return outputs
 
-    def run(self, graphs: GraphList) -> Floats:
-        batch = self.inputs.batch(graphs)
+    def run(self, graphs: GraphList, rng: np.random.Generator | None) -> Floats:
+        batch = self.inputs.batch(graphs, rng)
         try:
             with InDoublePrecision():
                 output = call(self.module, batch)
-        except (RuntimeError, TypeError, AttributeError, IndexError) as error:
-            fields = ", ".join(f"{key} {list(value.shape)}" for key, value in batch.items())
+        except (RuntimeError, TypeError, ValueError, AttributeError, LookupError) as error:
+            tensors = {key: value for key, value in batch.items() if isinstance(value, Tensor)}
+            fields = ", ".join(f"{key} {list(value.shape)}" for key, value in tensors.items())
             raise InputError(
-                f"model {self.name} failed on a batch of {fields}: {str(error).splitlines()[0]}. "
-                "It gets only the node and edge labels that you name"
+                f"model {self.name} failed on a batch of {fields}: {cause_of(error)}"
             ) from error
         rows = self.pooled(output, batch).numpy()
         if len(wrong := np.flatnonzero(~np.isfinite(rows).all(axis=1))):
@@ -115,6 +142,15 @@ class Probe:
         if len(rows) == graphs:
             return rows
         return rows.new_zeros(graphs, rows.shape[1]).index_add_(0, batch.batch, rows)
+
+
+def first_graphs(graphs: Graphs) -> GraphList:
+    """The first few that have a node."""
+    for start in range(0, len(graphs), SAMPLE):
+        taken = graphs.take(np.arange(start, min(len(graphs), start + SAMPLE)))
+        if taken.sizes.any():
+            return taken.take(np.flatnonzero(taken.sizes))
+    raise InputError("all graphs are empty, so a model has nothing to run on")
 
 
 def find_model(name: str) -> Callable[..., Any]:

@@ -1,39 +1,16 @@
-"""What a data set's class labels and its split allow, given which graphs are alike."""
+"""A data set's split, and the test graphs that repeat a training graph."""
 
 from os import PathLike
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gnncap._support.errors import require
-from gnncap.analysis.pairs import EXAMPLES, Numbers, combined
-from gnncap.graphs.number_file import NumberFile
+from gnncap.graphs.files import read_bytes
+from gnncap.graphs.pairs import EXAMPLES, Numbers, combined
+from gnncap.graphs.text_file import TextFile
 
 Selection = str | PathLike[str] | Any  # a file of indices, or indices or a mask in any container
-
-
-def best_accuracy(groups: Numbers, targets: Numbers) -> float:
-    """Of one answer for each group: its commonest label.
-
-    >>> best_accuracy(np.array([0, 0, 0, 1]), np.array([7, 7, 2, 2]))
-    0.75
-    """
-    kinds = targets.max() + 1
-    cells, counts = np.unique(groups * kinds + targets, return_counts=True)
-    starts = np.flatnonzero(np.diff(cells // kinds, prepend=-1))
-    return int(np.maximum.reduceat(counts, starts).sum()) / len(targets)
-
-
-def conflicts(originals: NDArray[np.int32], targets: Numbers) -> dict[str, Any]:
-    """Isomorphic graphs with different labels."""
-    dissenters = np.flatnonzero(targets != targets[originals])
-    disputed, firsts = np.unique(originals[dissenters], return_index=True)
-    return {
-        "conflicting_classes": len(disputed),
-        "conflicting_graphs": int(np.isin(originals, disputed).sum()),
-        "conflict_examples": [(int(originals[g]), int(g)) for g in dissenters[firsts[:EXAMPLES]]],
-    }
 
 
 def repeats(
@@ -66,10 +43,11 @@ def indices_of(name: str, selection: Selection, graphs: int) -> Numbers:
     """Sorted, and each once."""
     limits = f"graphs are counted from 0 to {graphs - 1:,} here"
     if isinstance(selection, str | PathLike):
-        file = NumberFile(selection, np.int64)
-        name, indices = file.name, file.rows.ravel()
-        require(1 in file.rows.shape, f"{name}: expected one index a line, or all on one line")
-        file.refuse(((file.rows < 0) | (file.rows >= graphs)).any(axis=1), limits)
+        file = TextFile(*read_bytes(selection))
+        rows = file.whole_numbers()
+        name, indices = file.name, rows.ravel()
+        require(1 in rows.shape, f"{name}: expected one index a line, or all on one line")
+        file.refuse(((rows < 0) | (rows >= graphs)).any(axis=1), limits)
     else:
         indices = listed_indices(name, selection, graphs)
         outside = indices[(indices < 0) | (indices >= graphs)]

@@ -17,6 +17,11 @@ def pair_count(groups: Numbers) -> int:
     return int(sizes @ sizes - len(groups)) // 2
 
 
+def pair_counts(one: Numbers, other: Numbers) -> tuple[int, int, int]:
+    """The pairs that one grouping joins, that the other does, and that both do."""
+    return pair_count(one), pair_count(other), pair_count(combined(one, other))
+
+
 def pair_examples(groups: Numbers, graphs: np.ndarray) -> Pairs:
     """The first two of `graphs` in each of a few groups.
 
@@ -30,4 +35,4 @@ def pair_examples(groups: Numbers, graphs: np.ndarray) -> Pairs:
 
 def combined(one: Numbers, other: Numbers) -> Numbers:
     """Equal numbers where both are equal."""
-    return np.unique(one * (other.max() + 1) + other, return_inverse=True)[1]
+    return np.unique(one * (other.max(initial=0) + 1) + other, return_inverse=True)[1]

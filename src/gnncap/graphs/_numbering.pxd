@@ -1,7 +1,7 @@
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
 
-cdef class Table:
+cdef class Numbering:
     cdef uint64_t* slots  # a key's hash in the high word, its number + 1 in the low; 0 is free
     cdef int64_t* starts  # where each key begins in `words`
     cdef uint32_t* words
