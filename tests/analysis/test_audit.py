@@ -116,3 +116,25 @@ def test_depths_and_label_names_are_checked():
     for label in (["x"], True, -1, torch.ones(3)):
         with pytest.raises(InputError, match="node_label must be"):
             audit([nx.path_graph(3)], node_label=label)
+
+
+def test_the_result_prints_and_gives_a_frame():
+    graphs = [nx.disjoint_union(nx.path_graph(k), nx.path_graph(12 - k)) for k in (5, 6)]
+    for graph, y in zip(graphs, [0.5, 1.5], strict=True):
+        graph.graph["y"], graph.nodes[0]["<b>"] = y, 1
+    result = audit(graphs)
+    assert result.to_frame().to_dict("list") == {
+        "depth": [1, 2, 3],
+        "wl_confused_pairs": [1, 1, 0],
+        "best_rmse": [0.5, 0.5, 0],
+    }
+    assert "best RMSE examples, by index 1-2 1 0.5 0 & 1 3+ 0 0" in " ".join(repr(result).split())
+    page = result._repr_html_()
+    assert "<table>" in page and "Not used: &lt;b&gt;" in page
+
+
+def test_a_report_leaves_out_the_middle_of_many_depths():
+    path = nx.path_graph(200)
+    nx.set_node_attributes(path, {node: min(node, 199 - node) for node in path}, "y")
+    rows = str(audit(path, node_target="y")).splitlines()
+    assert len(rows) < 25 and rows[-1].split() == ["99+", "100.00%"]

@@ -9,8 +9,10 @@ import pytest
 import torch
 from helpers import partition, shuffled
 from torch import nn
-from torch_geometric.data import Data
+from torch_geometric.data import Batch, Data
 from torch_geometric.nn import GCN, global_add_pool
+from torch_geometric.transforms import AddRandomWalkPE
+from torch_geometric.utils import from_networkx, k_hop_subgraph
 
 from gnncap import InputError, audit
 from gnncap.analysis.audit.separation import close_rows
@@ -137,6 +139,65 @@ def test_a_built_module_gets_labels_as_they_are_stored():
         assert seen[0][name].dtype == graph[name].dtype and torch.equal(seen[0][name], graph[name])
 
 
+LOOK_ALIKES = [nx.cycle_graph(6), nx.disjoint_union(nx.cycle_graph(3), nx.cycle_graph(3))]
+SAMPLE = [*LOOK_ALIKES, nx.lollipop_graph(3, 3), nx.path_graph(4)]
+
+
+def test_an_encoding_from_a_transform_or_stored_beside_x():
+    from gnncap.examples import GIN
+
+    encode, sizes = AddRandomWalkPE(3, "pe"), {"depth": 2, "width": 16}
+    stored = [encode(from_networkx(graph)) for graph in SAMPLE]
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        built = GIN(1, 8, **sizes, encodings={"pe": 3})
+    for graphs, arguments in [
+        (SAMPLE, {"model": "gin", "transform": encode, **sizes}),
+        (SAMPLE, {"model": built, "transform": encode}),
+        (stored, {"model": built}),
+        (Batch.from_data_list(stored), {"model": GIN, **sizes}),
+    ]:
+        result = audit(graphs, **arguments)
+        assert (result.model_beyond_wl_pairs, result.model_split_classes) == (1, 0)
+        assert result.model_attributes == ([] if graphs is SAMPLE else ["pe"])
+    assert audit(stored, model="gin", **sizes).model_beyond_wl_pairs == 0
+    with pytest.raises(InputError, match=r"failed on a batch of .*KeyError: 'pe'"):
+        audit(SAMPLE, model=built)
+
+
+def test_a_subgraph_network_whose_transform_makes_new_nodes():
+    def ego_nets(data):
+        nets = [k_hop_subgraph(v, 1, data.edge_index, True) for v in range(data.num_nodes)]
+        bag = Batch.from_data_list([Data(x=data.x[it[0]], edge_index=it[1]) for it in nets])
+        return Data(x=bag.x, edge_index=bag.edge_index)
+
+    result = audit(SAMPLE, model="gin", transform=ego_nets, depth=1, width=8)
+    assert (result.model_confused_pairs, result.model_split_classes) == (0, 0)
+    assert "Model gin after ego_nets" in str(result)
+
+
+def test_attributes_move_with_their_nodes_and_arcs():
+    def reader(batch):
+        tails, heads = batch.x[batch.edge_index, 0]
+        states = batch.x.index_add(0, batch.edge_index[1], (batch.flow * tails / heads)[:, None])
+        return states.index_add(0, batch.root_index, batch.x[batch.root_index]).sin()
+
+    graphs = [from_networkx(graph) for graph in SAMPLE]
+    for data in graphs:
+        data.x, data.flow = torch.arange(1.0, data.num_nodes + 1)[:, None], data.edge_index[0] / 2
+        data.root_index, data.square = torch.tensor([1]), torch.eye(data.num_nodes)
+    result = audit(graphs, model=Function(reader))
+    assert (result.model_split_classes, result.model_attributes) == (0, ["flow", "root_index", "x"])
+
+
+def test_a_model_follows_arcs_as_1_wl_does():
+    graphs = [nx.gnm_random_graph(4, 4, seed, directed=True) for seed in range(60)]
+    graphs[0].add_edge(0, 0)
+    result = audit(graphs, model="gin", depth=2, width=16)
+    assert result.model_group.tolist() == result.wl_group_at(2).tolist()
+    assert result.model_confused_pairs > 0
+
+
 def test_factories_by_name_and_as_objects():
     from gnncap.examples import StockGNN
 
@@ -169,6 +230,9 @@ def test_groups_match_comparing_all_pairs():
         ({"model": "gcn"}, "model must be gin or module:factory"),
         ({"model": 3}, "model must be"),
         ({"depth": 2}, "need a model"),
+        ({"transform": AddRandomWalkPE(2)}, "needs a model"),
+        ({"model": Function(by_degrees), "transform": lambda data: 1 / 0}, "graph 0: .*ZeroDiv"),
+        ({"model": Function(by_degrees), "transform": lambda data: None}, "must return a PyG Data"),
         ({"model": Function(by_degrees), "width": 2}, "takes no width"),
         ({"model": Function(lambda batch: (batch.x, 1))}, "one row a graph or one row a node"),
         ({"model": Function(lambda batch: degrees(batch).log())}, "graph 0: .* NaN or infinity"),

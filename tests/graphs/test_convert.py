@@ -265,6 +265,13 @@ def test_other_labels_are_refused(labels, cause):
         audit(single_nodes(*labels), "x")
 
 
+def test_many_measured_labels_are_no_roundings_of_each_other():
+    x = torch.rand(3000, 50, generator=torch.Generator().manual_seed(0))
+    assert audit(Data(x=x, edge_index=PATH), "x").classes == 1
+    with pytest.raises(InputError, match="only by rounding"):
+        audit(Data(x=torch.cat([x, x[7:8] * 1.000001]), edge_index=PATH), "x")
+
+
 def test_pyg_labels_of_any_container():
     values = torch.tensor([1, 2, 2])
     forms = [values, values[:, None], values.to_sparse(), values.numpy(), [2, 2, 1], [2, 1, 2]]

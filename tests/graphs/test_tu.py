@@ -1,5 +1,8 @@
 """TU folders as they are published, as people save them, and with faults."""
 
+import re
+import shutil
+
 import networkx as nx
 import pytest
 from helpers import write_tu
@@ -64,6 +67,8 @@ def test_it_reads_what_networkx_holds_and_what_pyg_reads(folder):
         lambda text: text.replace(b"\n", b"\r"),
         lambda text: text.replace(b"\n", b" \n\n \t\n,\n"),
         lambda text: text.replace(b", ", b","),
+        lambda text: re.sub(rb"(\d+)", rb"\1.0", text),
+        lambda text: b"# by savetxt\n" + re.sub(rb"(\d+),?", rb"\1.000000e+00", text),
         lambda text: b"\xef\xbb\xbf" + text.rstrip(),
         lambda text: b"\xef\xbb\xbf \r\n" + text,
     ],
@@ -83,6 +88,14 @@ def test_files_under_raw_and_in_another_case(folder):
     assert in_full(folder) == expected
 
 
+def test_a_zip_and_the_folders_around_the_files(folder, tmp_path_factory):
+    expected, other = in_full(folder), tmp_path_factory.mktemp("other")
+    assert in_full(shutil.make_archive(other / "nested", "zip", folder.parent)) == expected
+    assert in_full(shutil.make_archive(other / "flat", "zip", folder)) == expected
+    shutil.copytree(folder, other / "root" / "MOL" / "raw")
+    assert in_full(other / "root") == in_full(folder.parent) == expected
+
+
 def tiny(folder, **files):
     contents = {"A": "1, 2\n2, 1\n3, 4\n4, 3\n", "graph_indicator": "1\n1\n2\n2\n"} | files
     for name, text in contents.items():
@@ -99,6 +112,28 @@ def test_nodes_in_any_order_and_edges_in_one_direction(tmp_path):
     listed, _ = as_graph_list(tiny(tmp_path, **files), "node_labels")
     assert (listed.sizes.tolist(), listed.edges.tolist()) == ([3, 2], [[2, 0], [0, 1]])
     assert listed.colours.tolist() == [0, 2, 4, 1, 3]
+
+
+def test_ids_with_no_node_are_empty_graphs(tmp_path):
+    result = audit(tiny(tmp_path, graph_indicator="1\n1\n3\n3\n", graph_labels="0\n" * 5))
+    assert (result.graph_class.tolist(), result.empty_graphs) == ([0, 1, 0, 1, 1], 3)
+
+
+def test_digits_are_exact_labels_and_may_differ_by_direction(tmp_path):
+    tiny(tmp_path, node_attributes="1\n0.3\n0.3000001\n1\n", edge_attributes="1\n-1\n-1\n1\n")
+    assert audit(tiny(tmp_path, node_labels="0\n" * 4), "node_labels+node_attributes").classes == 2
+    assert audit(tmp_path, edge_label="edge_attributes").classes == 1
+    assert audit(tiny(tmp_path, edge_labels="1\n-1\n1\n1\n"), edge_label="edge_labels").classes == 2
+
+
+def test_each_kind_of_target(tmp_path):
+    result = audit(tiny(tmp_path, graph_labels="0.5\n1.5\n"))
+    assert (result.best_accuracy, result.best_rmse) == (None, [0.5])
+    tiny(tmp_path, graph_labels="1.0\n2.0\n", graph_attributes="1, 1\n5, 5\n")
+    result = audit(tiny(tmp_path, node_labels="1\n1\n1\n2\n"), node_target="node_labels")
+    assert (result.best_accuracy, result.best_rmse) == ([0.5], [2])
+    assert (result.best_node_accuracy, result.ignored_features) == ([0.75], [])
+    assert audit(tmp_path, graph_label="y").ignored_targets == ["graph_attributes"]
 
 
 def test_no_edges_at_all(tmp_path):

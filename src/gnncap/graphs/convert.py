@@ -1,15 +1,15 @@
 """Graphs from any source. Neither networkx nor PyG is imported."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from io import IOBase
 from os import PathLike
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gnncap._support.errors import InputError, require
-from gnncap.graphs.arcs import both_directions, reverses
+from gnncap.graphs.arcs import Arcs
 from gnncap.graphs.formats import from_path
 from gnncap.graphs.from_networkx import from_networkx, is_networkx
 from gnncap.graphs.graph6 import GraphFile
@@ -91,12 +91,16 @@ def targets_of(graphs: list[Plain], names: LabelNames) -> Targets:
     return targets._replace(ignored=frozenset(ignored))
 
 
-def plain(graph: Any, undirected: bool = False) -> Plain:
-    """The nodes and arcs of one networkx or PyG graph; `undirected` adds missing reverses."""
-    graphs = list(graphs_in(graph, LabelNames()))
+class OneGraph(NamedTuple):
+    nodes: Sequence[Hashable]  # the user's names
+    arcs: Arcs
+
+
+def plain(graph: Any, undirected: bool = False) -> OneGraph:
+    """The only graph of a source; `undirected` gives each arc that has no reverse one."""
+    graphs, _ = as_graph_list(graph, undirected=undirected)
     require(len(graphs) == 1, f"expected one graph, got a batch of {len(graphs)}")
-    arcs = graphs[0].arcs
-    return replace(graphs[0], arcs=both_directions(arcs, undirected & (reverses(arcs)[0] < 0))[0])
+    return OneGraph(graphs.names(0), graphs.arcs(0).T)
 
 
 def items_in(source: Any) -> Iterable[Any]:

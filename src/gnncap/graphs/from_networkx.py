@@ -23,7 +23,7 @@ def from_networkx(graph: Any, names: LabelNames) -> Plain:
     index = {node: i for i, node in enumerate(graph)}
     degrees, heads, values = arcs_of(graph)
     arcs = np.empty((len(heads), 2), np.int32)
-    arcs[:, 0], arcs[:, 1] = np.arange(len(index)).repeat(degrees), list(map(index.get, heads))
+    arcs[:, 0], arcs[:, 1] = np.arange(len(index)).repeat(degrees), [index[it] for it in heads]
     nodes, target = list(index), names.node_target
     ends = ((nodes[tail], nodes[head]) for tail, head in arcs)
     labels = Labels(
@@ -43,8 +43,8 @@ def from_networkx(graph: Any, names: LabelNames) -> Plain:
 
 def arcs_of(graph: Any) -> tuple[list[int], list[Any], list[dict]]:
     """How many arcs leave each node, and each arc's head and attributes."""
-    degrees, heads, values, several = [], [], [], graph.is_multigraph()
-    lists = dict(graph.adjacency())
+    heads: list[Any] = []
+    degrees, values, several, lists = [], [], graph.is_multigraph(), dict(graph.adjacency())
     for node in graph:
         before = len(heads)
         if several:

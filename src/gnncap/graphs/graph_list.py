@@ -127,7 +127,7 @@ class GraphList:
     def with_reverses(self, chosen: NDArray[np.bool_] | bool = True) -> GraphList:
         """As arcs, with each `chosen` row of `edges` in both directions."""
         arcs, rows = both_directions(self.edges, chosen)
-        return replace(self.with_rows(rows), edges=arcs, simple=False)
+        return replace(self.with_rows(rows), edges=arcs.astype(np.int32, copy=False), simple=False)
 
     def without_repeats(self) -> GraphList:
         """Each arc once, or once with each of its colours."""

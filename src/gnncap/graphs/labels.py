@@ -92,7 +92,7 @@ def colours_of(
 
     colours, distinct = numbered(joined(labels))
     rows = number_rows(distinct)
-    for colour in np.flatnonzero(np.isnan(rows).any(axis=1)):
+    for colour in np.flatnonzero(np.isnan(rows).any(axis=1)).tolist():
         raise InputError(f"graph {graph_of(colour)}: {MISSING}")
     if pair := nearly_equal(rows):
         one, other = (f"{hashable(distinct[colour])!s:.80}" for colour in pair)

@@ -64,7 +64,7 @@ def is_class_label(value: Any) -> bool:
     return isinstance(value, str | int) or (isinstance(value, float) and value.is_integer())
 
 
-def node_classes(values: Sequence[Sequence[Any]], name: str) -> NDArray[np.int32]:
+def node_classes(values: Sequence[Any], name: str) -> NDArray[np.int32]:
     """From each graph's values, one a node. None and NaN stand for no class."""
     masks = [known(each) for each in values]
     labels = [picked(each, np.flatnonzero(mask)) for each, mask in zip(values, masks, strict=True)]

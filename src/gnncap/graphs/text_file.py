@@ -18,7 +18,7 @@ QUOTED = re.compile(r'"[^"]*"')
 
 
 class TextFile:
-    """Its fields are between tabs, semicolons, commas or spaces, as in its first row.
+    """Its fields are between tabs, semicolons, commas or spaces, as in its first two rows.
 
     Blank lines and comments are no rows. Nor is a `header`, once that is set.
     """
@@ -32,9 +32,7 @@ class TextFile:
             require("\0" not in self.text.decode(), "")
         except ValueError:
             raise InputError(f"{name}: not UTF-8 text; save it as UTF-8") from None
-        first = QUOTED.sub("q", next((line for _, line in self.lines()), "")).strip(" ")
-        marks = "" if TWO_NUMBERS.match(first) else "\t;,|"
-        self.delimiter = next((mark for mark in marks if mark in first), None)
+        self.delimiter = delimiter_of([line for _, line in islice(self.lines(), 2)])
 
     def opened(self) -> io.TextIOWrapper:
         return io.TextIOWrapper(io.BytesIO(self.text), "utf-8")
@@ -49,6 +47,11 @@ class TextFile:
 
     def fields(self, line: str) -> list[str]:
         return [field.strip() for field in self.parsed([line], object)[0]] if line.strip() else []
+
+    def first_fields(self) -> list[str]:
+        fields = self.fields(next((line for _, line in self.lines()), ""))
+        require(fields, f"{self.name}: empty, it holds only comments")
+        return fields
 
     def rows(self, *kinds: type) -> np.ndarray | None:
         """[rows, fields] of the first of `kinds` that fits them all, or else None."""
@@ -91,6 +94,15 @@ class TextFile:
         """An error for the first row that is marked as wrong, if any."""
         if wrong.any():
             raise InputError(f"{self.place(wrong.argmax())}: {cause}")
+
+
+def delimiter_of(lines: list[str]) -> str | None:
+    """A mark that all these rows have, or else one of them. None stands for any blanks."""
+    lines = [QUOTED.sub("q", line).strip(" ") for line in lines]
+    if not lines or TWO_NUMBERS.match(lines[-1]):
+        return None
+    first, last = ([mark for mark in "\t;,|" if mark in line] for line in (lines[0], lines[-1]))
+    return next(iter([mark for mark in first if mark in last] or first or last), None)
 
 
 def is_number(field: str) -> bool:

@@ -3,6 +3,8 @@
 `A` lists arcs between nodes, and `graph_indicator` each node's graph. Both count from 1.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -41,7 +43,8 @@ def is_arc_file(file: File) -> bool:
 
 def siblings(arc_file: File) -> Files:
     start = arc_file.name.lower().removesuffix("a.txt")
-    names = {file.name.lower(): file for file in next(levels(arc_file.parent, 1))}
+    folder: Any = arc_file.parent
+    names = {file.name.lower(): file for file in next(levels(folder, 1))}
     return {
         name.removeprefix(start).removesuffix(".txt"): file
         for name, file in names.items()

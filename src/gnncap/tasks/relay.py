@@ -53,7 +53,7 @@ class Relay:
     """A relay task on your own graph, to pass wherever a task's name goes.
 
     Args:
-        graph: A networkx or PyG graph. Messages follow its arcs.
+        graph: A networkx or PyG graph, or a file of one graph. Messages follow its arcs.
         senders: The nodes that hold the bits, in equal shares.
         receivers: As many nodes. The j-th must name the bits of the j-th sender.
         payload: The bits that the senders hold in all.

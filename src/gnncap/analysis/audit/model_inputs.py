@@ -15,7 +15,7 @@ from gnncap.batches.transforms.transformer import name_of
 from gnncap.graphs.arcs import keys_of
 from gnncap.graphs.as_pyg import as_data, rearranged
 from gnncap.graphs.attributes import is_edge_attribute, length
-from gnncap.graphs.graph_list import GraphList, Graphs
+from gnncap.graphs.graph_list import GraphList
 from gnncap.graphs.labels import Palette, hashable
 from gnncap.graphs.targets import as_numbers
 from gnncap.user_code.precision import InDoublePrecision
@@ -33,20 +33,20 @@ class Batcher:
 
     def __init__(
         self,
-        source: Graphs,
+        source: Any,
         sample: GraphList,
         attributes: set[str],
         transform: str | Callable[..., Any] | None,
         as_stored: bool,
         channels: int | None = None,
     ) -> None:
-        self.source: Any = source
+        self.source = source
         self.as_stored, self.channels = as_stored, channels
         self.nodes = label_table(sample.node_palette, "x", as_stored)
         self.edges = label_table(sample.edge_palette, "edge_attr", as_stored)
         self.transform = None if transform is None else load_transform(transform)
         self.transform_name = transform if isinstance(transform, str | None) else name_of(transform)
-        in_memory = attributes and getattr(source, "objects", ())
+        in_memory = bool(attributes) and isinstance(source, GraphList) and bool(source.objects)
         examples = [as_data(self.source, it) for it in sample.positions] if in_memory else []
         kept = attributes & set(batchable(examples)) - self.nodes.keys() - self.edges.keys()
         if "x" in kept and channels is not None and examples[0].x.shape[1:] != (channels,):

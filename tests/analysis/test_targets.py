@@ -1,5 +1,6 @@
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from helpers import graph6, graphs
@@ -61,9 +62,45 @@ def test_pyg_class_labels(wrap):
         assert result.conflict_examples == [(0, 4)]
 
 
-@pytest.mark.parametrize("y", [torch.tensor([0.5]), torch.zeros(6), torch.zeros(1, 2), None])
-def test_other_targets_are_no_class_labels(y):
-    assert "best_accuracy" not in audit([as_data(RING, y=1), as_data(PATH, y=y)]).as_dict()
+@pytest.mark.parametrize("y", [torch.ones(6) / 3, torch.eye(2)[:1], torch.tensor([torch.nan])])
+def test_a_target_that_is_not_used_is_named(y):
+    sample = [as_data(RING, y=y), as_data(PATH, y=y)]
+    for source in (sample, Batch.from_data_list(sample), [as_data(RING, y=0.5), as_data(PATH)]):
+        result = audit(source)
+        assert (result.best_accuracy, result.best_rmse) == (None, None)
+        assert result.ignored_targets == ["y"] and "Targets not used: y" in str(result)
+
+
+@pytest.mark.parametrize("shape", [(), (1,), (1, 1), (2,), (1, 3)])
+def test_the_least_rmse_is_that_of_each_groups_mean(shape):
+    graphs = 2 * nx.graph_atlas_g()[54:209:2]
+    values = torch.randn(len(graphs), *shape, generator=torch.Generator().manual_seed(0))
+    values.view(-1)[::7] = torch.nan
+    sample = [as_data(g, y=y) for g, y in zip(graphs, values, strict=True)]
+    frame = pd.DataFrame(values.double().reshape(len(graphs), -1).numpy())
+
+    def rmse(groups):
+        return np.nanmean((frame - frame.groupby(groups).transform("mean")) ** 2) ** 0.5
+
+    for result in (audit(sample), audit(Batch.from_data_list(sample))):
+        depths = range(1, len(result.wl_confused_pairs) + 1)
+        assert result.best_rmse == pytest.approx([rmse(result.wl_group_at(d)) for d in depths])
+        assert result.best_rmse_by_class == pytest.approx(rmse(result.graph_class))
+        assert (result.best_accuracy, result.ignored_targets) == (None, [])
+
+
+def test_counts_held_as_floats_are_classes_and_numbers():
+    result = audit([as_data(RING, y=torch.tensor([y])) for y in (0.0, 0.0, 1.0, 3.0)])
+    assert (result.best_accuracy, result.best_rmse) == ([0.5], [1.5**0.5])
+
+
+def test_node_targets_of_pyg_graphs():
+    y = torch.tensor([0, 1, 2, 2, 1, torch.nan])
+    result = audit(Batch.from_data_list([as_data(PATH, y=y)] * 2), node_target="y")
+    assert (result.best_node_accuracy, result.ignored_targets) == ([0.6, 1], [])
+    for target, cause in [(y / 3, "holds fractions"), (y[:2], "not a node attribute")]:
+        with pytest.raises(InputError, match=cause):
+            audit(as_data(PATH, y=target), node_target="y")
 
 
 def test_a_named_class_label():
