@@ -11,7 +11,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 from setuptools import Distribution, Extension
 
 PACKAGE = Path("src/gnncap")
-WORKFLOW = ("Snakefile", "config.yaml", "workflow", "envs")
+WORKFLOW = ("Snakefile", "config.yaml", "workflow", "profiles", "envs")
 BASELINES = "results/reference/tables/bench.csv"
 FLAGS = ["-O3", "-g0", "-fno-math-errno", "-ffp-contract=fast"]
 # The kernels get their register tiles from inlining with constant sizes, and from unrolling.

@@ -11,21 +11,6 @@ SHOWS_DEVICE = """
 include: "workflow/rules/config.smk"
 print("device:", plan.config.training.device)
 """
-# The urgent jobs take turns, and none can end before the last job of all has run.
-URGENT_JOBS_WAIT = """
-from gnncap.workflow import scheduling
-onstart:
-    scheduling.lighten(workflow)
-rule all:
-    input: expand("urgent{number}", number=range(10)), "last"
-rule urgent:
-    output: touch("urgent{number}")
-    priority: 1
-    resources: **{config["scarce"]: 1}
-    shell: "until [ -e last ]; do sleep 0.01; done"
-rule last:
-    output: touch("last")
-"""
 
 
 @pytest.fixture
@@ -39,7 +24,9 @@ def stored_runs(project):
 
 def test_the_profile_trains_on_the_gpu_whatever_else_is_set(project, gpu):
     others = ("--set-resources", "train_network:mem_mb=8000", "--config", "tasks=graph6")
-    project.call(TABLE, *PROFILE, *others, "training={steps: 100, early_stop: false}")
+    project.call(
+        TABLE, *PROFILE, "--cores", "1", *others, "training={steps: 100, early_stop: false}"
+    )
     (run,) = stored_runs(project)
     assert run.spec.training.device == "cuda"
     if gpu:
@@ -58,8 +45,7 @@ def test_the_profile_trains_on_the_gpu_whatever_else_is_set(project, gpu):
         ("--config device=cpu --profile workflow/profiles/gpu", "cpu"),
     ],
 )
-def test_what_chooses_the_device(arguments, expected, project, simulate):
-    simulate("shared")
+def test_what_chooses_the_device(arguments, expected, project):
     (project.folder / "Snakefile").write_text(SHOWS_DEVICE)
     assert f"device: {expected}\n" in project.call("--list-rules", *arguments.split())
 
@@ -67,14 +53,8 @@ def test_what_chooses_the_device(arguments, expected, project, simulate):
 def test_a_card_in_exclusive_mode_serves_all_jobs(project, simulate):
     machine = simulate("old", "exclusive")
     settings = ("device=auto", "training={engine: torch}", "widths=[1,2]")
-    project.call(TABLE, "--config", *settings, seconds=120)
+    project.call(TABLE, "--cores", "2", "--config", *settings, seconds=120)
     assert len(pd.read_csv(project.folder / TABLE)) == 4
     assert {run.spec.training.device for run in stored_runs(project)} == {"cuda"}
     assert {path.name[0] for path in machine.folder.glob("*.context")} == {"1"}
     assert any("Waiting" in log.read_text() for log in project.results.glob("logs/train/*/*.log"))
-
-
-@pytest.mark.parametrize("scarce", ["gpu", "mem_mb"])
-def test_no_core_idles_while_the_most_urgent_jobs_wait(scarce, project):
-    (project.folder / "Snakefile").write_text(URGENT_JOBS_WAIT)
-    project.call("--resources", f"{scarce}=1", "--config", f"scarce={scarce}", seconds=30)

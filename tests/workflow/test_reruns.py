@@ -136,7 +136,7 @@ def test_an_edited_model_reruns_only_its_own_jobs(project):
     assert project.remade(*arguments) == {"runs": 1, "tables": 2}
     assert pd.read_csv(project.folder / TABLE).model.tolist() == ["gin", "mine:build"]
 
-    project.append("layers.py", "raise SystemExit('no licence')\n")
+    (project.folder / "layers.py").write_text("raise SystemExit('no licence')\n")
     (record,) = project.results.glob("runs/graph6/mine*/record.json")
     output = project.call(*arguments, fails=True)
     assert re.search(r"model mine:build on graph6, .*seed 0: sys.exit..no lic", output)

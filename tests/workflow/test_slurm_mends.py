@@ -6,11 +6,11 @@ from types import SimpleNamespace
 from unittest.mock import ANY, Mock
 
 import pytest
-from project import TABLE, Project
+import yte
+from project import ROOT, TABLE, Project
 from snakemake_executor_plugin_slurm import Executor, ExecutorSettings
 
-from gnncap import InputError
-from gnncap.workflow import slurm
+from gnncap.workflow import internals
 
 PROFILE = (
     *(TABLE, "--profile", "workflow/profiles/slurm", "--retries", "0", "--latency-wait", "1"),
@@ -77,7 +77,7 @@ def prepare(tmp_path, monkeypatch):
             execution_settings=SimpleNamespace(keep_going=False),
             config_settings=SimpleNamespace(),
         )
-        slurm.prepare(executor.workflow)
+        internals.mend_slurm(executor.workflow)
         return executor
 
     return prepare
@@ -87,19 +87,41 @@ def prepare(tmp_path, monkeypatch):
 def test_a_cluster_with_accounts_is_left_to_use_them(prepare, no_account, argument):
     executor = prepare({}, no_account=no_account)
     assert next(executor.get_account_arg(SimpleNamespace(resources={}))) == argument
-    assert executor.get_status_command() == "sacct"
     assert "--keep-going" not in executor.additional_general_args()
 
 
 def test_an_error_before_sbatch_fails_the_job_with_its_cause(prepare, monkeypatch):
     monkeypatch.setattr(Executor, "run_job", lambda self, job: next(self.get_account_arg(job)))
     executor, failed = prepare({}), []
-    executor._report_job_error_threadsafe = lambda info, cause: failed.append((info.job, cause))
+    executor.report_job_error = lambda info, cause: failed.append((info.job, cause))
     executor.run_job(job := Mock(resources=Mock(slurm_account="chemistry", get=lambda key: True)))
     assert failed == [(job, ANY)]
     assert "account chemistry appears to be invalid" in failed[0][1]
 
 
-def test_a_queue_that_forgets_jobs_between_two_looks_is_refused(prepare):
-    with pytest.raises(InputError, match="forgets a job after 100 s"):
-        prepare(NO_ACCOUNTS | {"scontrol": "echo 'MinJobAge = 100 sec'"})
+@pytest.mark.parametrize(
+    ("scripts", "expected"),
+    [
+        ({}, [None, None]),
+        (NO_ACCOUNTS, ["squeue", 40]),
+        (NO_ACCOUNTS | {"scontrol": "echo 'MinJobAge = 100 sec'"}, ["squeue", 33]),
+    ],
+)
+def test_the_profile_follows_jobs_in_a_way_that_the_cluster_has(read_profile, scripts, expected):
+    profile = read_profile(scripts)
+    keys = ("slurm-status-command", "slurm-init-seconds-before-status-checks")
+    assert [profile.get(key) for key in keys] == expected
+
+
+def test_a_queue_that_forgets_jobs_at_once_is_refused(read_profile):
+    with pytest.raises(Exception, match="with MinJobAge = 2 Snakemake cannot follow"):
+        read_profile(NO_ACCOUNTS | {"scontrol": "echo 'MinJobAge = 2 sec'"})
+
+
+@pytest.fixture
+def read_profile(tmp_path, monkeypatch):
+    def read(scripts):
+        monkeypatch.setenv("PATH", path_with(tmp_path / "bin", **scripts))
+        return yte.process_yaml((ROOT / "workflow/profiles/slurm/config.yaml").read_text())
+
+    return read

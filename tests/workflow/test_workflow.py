@@ -2,6 +2,7 @@ import json
 import os
 import signal
 import time
+from functools import cache
 
 import pandas as pd
 import pytest
@@ -9,6 +10,8 @@ from project import TABLE, Project
 
 import gnncap
 from gnncap.report.tables import read_table
+
+LONG = {"steps": 10_000, "early_stop": False}
 
 
 @pytest.fixture
@@ -27,6 +30,7 @@ def test_everything_from_another_directory(project, tmp_path):
     )
     output = project.call("publish", *where)
     assert "graph6: " in output and len(output.splitlines()) < 100
+    assert (elsewhere / "out put/findings.txt").read_text() in output
     results = elsewhere / "out put/reference"
     runs = pd.read_csv(results / "tables/runs.csv")
     assert runs[["task", "capacity", "engine"]].values.tolist() == [
@@ -123,12 +127,16 @@ def test_a_missing_gpu_fails_once_before_any_job(project):
     assert not (project.results / "halves").exists()
 
 
+@cache
+def unbroken_curve():
+    return gnncap.train("graph10", depth=2, width=4, min_graphs=400, **LONG).curve
+
+
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_an_interrupted_run_resumes_to_the_same_result(project, stop):
     loop = project.folder / "src/gnncap/training/loop.py"
     loop.write_text(loop.read_text().replace("CHECKPOINT_SECONDS = 10.0", "CHECKPOINT_SECONDS = 0"))
-    settings = {"steps": 10_000, "early_stop": False}
-    arguments = ("--config", "tasks=[graph10]", "widths=[4]", f"training={json.dumps(settings)}")
+    arguments = ("--config", "tasks=[graph10]", "widths=[4]", f"training={json.dumps(LONG)}")
     process = project.start(TABLE, *arguments)
     while not (checkpoints := list(project.results.glob("runs/*/*/checkpoint.npz"))):
         assert process.poll() is None, process.communicate()[0]
@@ -145,8 +153,7 @@ def test_an_interrupted_run_resumes_to_the_same_result(project, stop):
     assert not {"halves", "data"} & set(remade)
     (log,) = project.results.glob("logs/train/*/*.log")
     assert len(log.read_text().splitlines()) < 20
-    unbroken = gnncap.train("graph10", depth=2, width=4, min_graphs=400, **settings)
-    assert gnncap.load_run(folder).curve == unbroken.curve
+    assert gnncap.load_run(folder).curve == unbroken_curve()
 
 
 def test_a_truncated_file_is_named(project):
@@ -157,7 +164,7 @@ def test_a_truncated_file_is_named(project):
 
 
 def test_a_second_run_leaves_a_live_one_alone(project):
-    slow = ("--config", "tasks=[graph10]", "training={steps: 4e4, early_stop: false}")
+    slow = ("--config", "tasks=[graph10]", "training={steps: 4e3, early_stop: false}")
     live = project.start(TABLE, *slow, "widths=[4,5]")
     while not list(project.results.glob("logs/train/*/*.log")):
         assert live.poll() is None, live.communicate()[0]

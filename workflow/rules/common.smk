@@ -1,16 +1,13 @@
-from snakemake.settings.types import DeploymentMethod
-
 from gnncap._support.sources import digest
 from gnncap.workflow import reference, resources as needs, stamps
 from gnncap.workflow.environment import stage
-from gnncap.workflow.plan import SUMMARY, receipt, summarised, table
+from gnncap.workflow.plan import FINDINGS, SUMMARY, receipt, summarised, table
 from gnncap.workflow.studies import STUDIES
 from gnncap.workflow.studies.study import Figure
 
 ENVIRONMENT = "../../envs/environment.yaml"
-IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
-OWNER = digest(str(plan.root)) if AS_MODULE else environment.MAIN
-environment.export(plan.config_text, IN_CONDA, OWNER)
+OWNER = digest(str(plan.root)) if call.as_module else environment.MAIN
+environment.export(plan.config_text, call.in_conda, OWNER)
 
 
 def log_file(job):
@@ -32,6 +29,5 @@ def on_demand(files, *arguments):
 
 
 def force_outdated(wildcards):
-    """Snakemake has no keyword for a job that must run although its outputs exist."""
-    workflow.dag.forcefiles.update(OUTDATED)
+    internals.force(workflow, OUTDATED)
     return []

@@ -79,6 +79,7 @@ rule write_summary:
     output:
         [reported(file, "Summary") for file in SUMMARY],
         plan.path("findings.html"),  # for the report's first page
+        plan.path(FINDINGS),
     log:
         log_file("summary"),
     conda:

@@ -1,7 +1,5 @@
 with one_line_errors():
-    OUTDATED = (
-        [plan.stamp(job) for job in stamps.outdated(plan)] if workflow.is_main_process else []
-    )
+    OUTDATED = [plan.stamp(job) for job in stamps.outdated(plan)] if call.by_user else []
 
 if OUTDATED:
 

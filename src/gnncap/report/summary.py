@@ -1,6 +1,7 @@
 """The two-minute summary, in Markdown, and its verdicts for the report's first page."""
 
 import re
+import textwrap
 
 import pandas as pd
 
@@ -122,6 +123,22 @@ def findings_html(claims: pd.DataFrame) -> str:
         f"<h2>{titles[name]}</h2>\n{own.to_html(index=False, border=0, justify='left')}"
         for name, own in sections(claims).items()
     )
+
+
+def findings_text(claims: pd.DataFrame) -> str:
+    """What the workflow prints at its end."""
+    claims = claims[claims.verdict != ""]
+    judged, lines = claims[claims.reason == ""], []
+    for source, title in {"paper": "The paper's claims:", "ours": "Our own claims:"}.items():
+        own = judged[judged.source == source]
+        lines += ["", title] * (len(own) > 0)
+        for row in own.itertuples():
+            text = f"  {row.verdict:<15}{row.claim}" + f" ({row.scope})" * bool(row.scope)
+            text += "; a seed could flip it" * ("flip" in row.seeds)
+            lines.append(textwrap.fill(text, 100, subsequent_indent=17 * " "))
+    if undecided := len(claims) - len(judged):
+        lines += ["", f"This run cannot decide {undecided} of the {len(claims)} claims."]
+    return "\n".join(lines[1:]) + "\n"
 
 
 def markdown(table: pd.DataFrame) -> str:

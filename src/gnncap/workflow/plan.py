@@ -16,6 +16,7 @@ from gnncap.workflow.studies.study import DATA_SETS, Study, Table
 from gnncap.workflow.widths import found_widths
 
 SUMMARY = ["summary.md", "tables/claims.csv"]
+FINDINGS = "findings.txt"  # made with the summary, and printed at the end of a run
 UNPLANNED = "unplanned studies"  # a key that the Snakefile adds to the config
 FOUND_WIDTHS = "found_widths"  # in the config that jobs inherit, so that they need not search
 

@@ -23,3 +23,11 @@ resources:
   gpu: 1
 set-resource-scopes:
   gpu: local
+
+# Where Slurm keeps no accounts, the executor would ask sacct about its jobs for ever.
+__use_yte__: true
+__definitions__:
+  - from gnncap.workflow import slurm
+?if not slurm.keeps_accounts():
+  slurm-status-command: squeue
+  slurm-init-seconds-before-status-checks: ?slurm.seconds_between_looks()
