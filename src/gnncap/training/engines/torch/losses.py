@@ -6,8 +6,6 @@ from typing import Any
 import torch
 from torch import Tensor
 
-LARGE_PRODUCT = 10**6  # multiply-adds
-
 
 def class_likelihoods(scores: Tensor, labels: Tensor) -> Tensor:
     """The log-probability of the label: [graphs, nodes, classes] → [graphs, nodes]."""
@@ -51,7 +49,7 @@ class LinearCrossEntropy(torch.autograd.Function):
     ) -> Tensor:
         # The bias is the weight of one more feature, which saves two passes over the scores.
         extended, chosen = torch.nn.functional.pad(features, (0, 1), value=1), targets[:, None]
-        scores = product(extended, torch.cat([weight, bias[:, None]], dim=1))
+        scores = extended @ torch.cat([weight, bias[:, None]], dim=1).T
         chances = torch.softmax(scores, 1, out=scores).gather(1, chosen)
         context.save_for_backward(extended, weight, scores.scatter_(1, chosen, chances - 1))
         return -chances.clamp_(min=torch.finfo(chances.dtype).tiny).log_().mean()
@@ -60,13 +58,5 @@ class LinearCrossEntropy(torch.autograd.Function):
     def backward(context: Any, outer: Tensor) -> tuple[Tensor | None, ...]:
         extended, weight, slopes = context.saved_tensors
         share = outer / len(slopes)
-        both = product((extended * share).T, slopes.T)
-        return product(slopes, weight.T) * share, both[:-1].T, both[-1], None
-
-
-def product(left: Tensor, right: Tensor) -> Tensor:
-    """left @ right.T. On AMD processors oneDNN is twice as fast at it as torch's default, MKL."""
-    suits = left.is_cpu and left.dtype == torch.float32 and torch.backends.mkldnn.is_available()
-    if suits and left.numel() * len(right) > LARGE_PRODUCT:
-        return torch.ops.mkldnn._linear_pointwise(left, right, None, "none", [], "")
-    return torch.nn.functional.linear(left, right)
+        both = (extended * share).T @ slopes
+        return slopes @ weight * share, both[:-1].T, both[-1], None

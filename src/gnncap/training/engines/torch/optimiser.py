@@ -1,66 +1,68 @@
 """AdamW with clipping, and row-wise Adagrad for a sampled head. No step waits for the device."""
 
-from collections.abc import Sequence
 from itertools import chain
 
 import torch
 from torch import Tensor
+from torch.optim.adamw import adamw
 
 from gnncap.training.recipe import ADAM_EPSILON, BETAS, CLIP_NORM, Recipe
 
 
 class Optimiser:
-    """torch's fused AdamW kernel, called directly. For networks this small, `torch.optim` and
-    `clip_grad_norm_` take longer over their lists than over the arithmetic."""
+    """torch's fused AdamW, as a function. Its class takes seconds to import torch's compiler, and
+    `clip_grad_norm_` takes longer over its lists than a small network over its arithmetic."""
 
     def __init__(
         self, clipped: list[Tensor], others: list[Tensor], rate: Tensor, decay: float
     ) -> None:
+        self.rate, self.decay, self.steps = rate, decay, torch.zeros_like(rate)
+        self.counts = rate.new_zeros(len(clipped + others))  # torch wants one for each parameter
+        counts = iter(self.counts)
         self.groups = [
-            [(each, torch.zeros_like(each), torch.zeros_like(each)) for each in group]
+            [(it, torch.zeros_like(it), torch.zeros_like(it), next(counts)) for it in group]
             for group in (clipped, others)
         ]
-        self.rate, self.decay, self.steps = rate, decay, torch.zeros_like(rate)
 
     def zero_grad(self) -> None:
-        for parameter, _, _ in chain(*self.groups):
+        for parameter, *_ in chain(*self.groups):
             parameter.grad = None
 
     @torch.no_grad()
     def step(self) -> None:
+        self.counts.copy_(self.steps)
         self.steps += 1
         for group, clips in zip(self.groups, (True, False), strict=True):
             if not (used := [(*it, it[0].grad) for it in group if it[0].grad is not None]):
                 continue
-            excess = None
-            if clips:
-                norm = torch._utils._flatten_dense_tensors([it[-1] for it in used]).norm()
-                excess = ((norm + 1e-6) / CLIP_NORM).clamp(min=1).float()
-            for dtype in dict.fromkeys(it[0].dtype for it in used):  # CUDA's kernel takes only one
-                self.update([it for it in used if it[0].dtype == dtype], excess)
-
-    def update(self, used: Sequence[tuple[Tensor, ...]], excess: Tensor | None) -> None:
-        parameters, means, squares, gradients = zip(*used, strict=True)
-        torch._fused_adamw_(
-            parameters,
-            gradients,
-            means,
-            squares,
-            [],
-            [self.steps] * len(used),
-            lr=self.rate,
-            beta1=BETAS[0],
-            beta2=BETAS[1],
-            weight_decay=self.decay,
-            eps=ADAM_EPSILON,
-            amsgrad=False,
-            maximize=False,
-            grad_scale=excess,
-        )
+            parameters, means, squares, counts, gradients = map(list, zip(*used, strict=True))
+            adamw(
+                parameters,
+                gradients,
+                means,
+                squares,
+                [],
+                counts,
+                fused=True,
+                grad_scale=excess(gradients) if clips else None,
+                lr=self.rate,
+                beta1=BETAS[0],
+                beta2=BETAS[1],
+                weight_decay=self.decay,
+                eps=ADAM_EPSILON,
+                amsgrad=False,
+                maximize=False,
+            )
 
     def state(self) -> dict[str, Tensor]:
-        moments = (moment for _, *both in chain(*self.groups) for moment in both)
+        moments = (moment for _, *both, _ in chain(*self.groups) for moment in both)
         return {"steps": self.steps} | {str(index): it for index, it in enumerate(moments)}
+
+
+def excess(gradients: list[Tensor]) -> Tensor:
+    """What clipping divides them by."""
+    norm = torch.cat([it.flatten() for it in gradients]).norm()
+    return ((norm + 1e-6) / CLIP_NORM).clamp(min=1).float()
 
 
 class SampledHeads:
