@@ -40,3 +40,9 @@ class Small(nn.Module):
         elif self.flaw == "batch_attention":
             x = torch.softmax(x @ x.T, dim=1) @ x
         return self.head(x if self.per_node else global_add_pool(x, batch.batch))
+
+
+def plain_mlp(width, slope):
+    """What a GIN layer of PyG takes."""
+    relu = nn.LeakyReLU(slope)
+    return nn.Sequential(nn.Linear(width, width), relu, nn.Linear(width, width), relu)

@@ -1,3 +1,4 @@
+import copy
 import logging
 import random
 
@@ -10,7 +11,7 @@ from helpers import prepared, same_weights
 from torch_geometric.data import Batch, Data
 from torch_geometric.nn import GINEConv
 from torch_geometric.utils import to_networkx
-from user_models import Small
+from user_models import Small, plain_mlp
 
 import gnncap
 from gnncap.batches.transforms import transformer
@@ -93,6 +94,26 @@ def test_the_batch_is_the_one_that_pyg_makes(transform):
         assert batch.bridge_mask.shape == batch.edge_index.shape[1:]
         assert (batch.side < 2).sum() == 9 * 8 and len(batch.side) == len(batch.x)
         batch.x.zero_()
+
+
+def test_a_batch_can_be_copied_taken_apart_and_joined_again():
+    engine, data = engine_with(T.VirtualNode())
+    batch = engine.glue.from_samples(data.train[:5]).shown().to_pyg()
+    for twin in (batch.clone(), copy.deepcopy(batch), type(batch).from_data_list(batch[:5])):
+        assert set(twin.keys()) == set(batch.keys())
+        assert torch.equal(twin[4].edge_index, batch[-1].edge_index)
+        assert torch.equal(Batch.from_data_list(twin.to_data_list()).edge_index, batch.edge_index)
+    with pytest.raises(IndexError):
+        batch[5]
+
+
+def test_a_later_graph_with_other_channels_is_refused():
+    changes = []
+    engine, data = engine_with(lambda graph: T.Compose(changes)(graph))
+    for change in (T.Constant(), mark_bridges, lambda graph: graph.apply(torch.Tensor.double, "x")):
+        changes[:] = [change]
+        with pytest.raises(gnncap.InputError, match="the same attributes and channels"):
+            engine.glue.from_samples(data.train[:9]).shown()
 
 
 def test_a_fixed_transform_runs_once_for_each_graph(monkeypatch):
@@ -224,7 +245,8 @@ def test_our_layer_reads_edge_features_as_pyg_does():
     engine, data = engine_with(T.GCNNorm())
     shown = engine.glue.from_samples(data.train[:5]).shown()
     layer = Layer(8, 8, 8, slope=0, residual=False, edge_channels=1)
-    conv = GINEConv(layer.conv["nn"], edge_dim=1)
+    conv = GINEConv(plain_mlp(8, slope=0), edge_dim=1)
+    conv.nn.load_state_dict(layer.conv.nn.state_dict())
     conv.lin.load_state_dict(layer.edge.state_dict())
     batch = shown.pyg
     expected = layer.norm(conv(batch.x, batch.edge_index, batch.edge_weight[:, None]))

@@ -5,6 +5,7 @@ import torch
 from helpers import to_networkx
 from torch_geometric.loader import DataLoader
 from torch_geometric.nn import GINConv
+from user_models import plain_mlp
 
 import gnncap
 from gnncap.batches.builder import BatchBuilder
@@ -75,7 +76,8 @@ def test_batches_equal_those_of_the_pyg_data_set():
 def test_the_dense_layer_is_pygs_gin():
     layer, graphs = Layer(8, 8, 8, slope=0.1, residual=False), GLUE.from_samples(SAMPLES)
     sparse = graphs.to_pyg()
-    conv = GINConv(torch.nn.Sequential(*layer.conv.nn))
+    conv = GINConv(plain_mlp(8, slope=0.1))
+    conv.nn.load_state_dict(layer.conv.nn.state_dict())
     expected = layer.norm(conv(sparse.x, sparse.edge_index))
     torch.testing.assert_close(layer(graphs.x, graphs).flatten(0, 1), expected)
 

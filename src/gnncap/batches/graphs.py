@@ -112,6 +112,8 @@ class DenseBatch(Graphs):
         return replace(self, x=self.x.double(), adjacency=self.adjacency.double())
 
     def to_pyg(self) -> Batch:
+        from gnncap.batches.joined import pyg_batch  # it imports PyG
+
         graphs, nodes = self.side.shape
         arcs = self.inner_arcs + 2 * graphs * self.bridges
         graph, source, target = torch.nonzero_static(self.adjacency, size=arcs).T
@@ -124,20 +126,4 @@ class DenseBatch(Graphs):
         }
         starts = dict.fromkeys(by_node, places * nodes)
         starts |= dict.fromkeys(by_edge, torch.searchsorted(graph.contiguous(), places))
-        return pyg_batch(by_node | by_edge, starts, ["edge_index"])
-
-
-def pyg_batch(values: dict[str, Tensor], starts: dict[str, Tensor], numbered: list[str]) -> Batch:
-    """What `Batch.from_data_list` would give, from attributes that are joined already.
-
-    `starts` has where each graph's part starts, and the end. The `numbered` ones hold nodes.
-    """
-    from torch_geometric.data import Batch
-
-    ptr = starts["x"]
-    graph = torch.repeat_interleave(ptr.diff(), output_size=len(values["x"]))
-    batch = Batch(**values, batch=graph, ptr=ptr)
-    # What `to_data_list` and indexing read.
-    batch._num_graphs, batch._slice_dict = len(ptr) - 1, starts
-    batch._inc_dict = dict.fromkeys(values, 0 * ptr[:-1]) | dict.fromkeys(numbered, ptr[:-1])
-    return batch
+        return pyg_batch(by_node | by_edge, starts)

@@ -43,6 +43,13 @@ class EdgeMessage(nn.Linear):
         return nn.functional.leaky_relu(messages + super().forward(features), self.slope)
 
 
+class ColumnLinear(nn.Linear):
+    """For [channels, nodes]. Short rows are slow, so a narrow layer works on columns."""
+
+    def forward(self, columns: Tensor) -> Tensor:
+        return torch.addmm(self.bias.unsqueeze(1), self.weight, columns)
+
+
 class Layer(nn.Module):
     """GIN0: h_i ← BatchNorm(MLP(h_i + Σ_j h_j)), plus h_i if `residual`.
 
@@ -67,10 +74,11 @@ class Layer(nn.Module):
         if self.narrow:
             self.send = nn.Linear(inputs, message_size, bias=False)
             self.receive = nn.Linear(message_size, inputs, bias=False)
+        linear = nn.Linear if width >= WIDE else ColumnLinear
         mlp = nn.Sequential(
-            nn.Linear(inputs, width),
+            linear(inputs, width),
             nn.LeakyReLU(slope, inplace=True),
-            nn.Linear(width, width),
+            linear(width, width),
             nn.LeakyReLU(slope, inplace=True),
         )
         self.conv = nn.ModuleDict({"nn": mlp})
@@ -87,18 +95,11 @@ class Layer(nn.Module):
         return state + update if self.residual else update
 
     def update(self, mixed: Tensor, graphs: Graphs) -> Tensor:
-        """BatchNorm(MLP(mixed)). Short rows are slow, so a narrow layer works on columns."""
+        """BatchNorm(MLP(mixed))"""
+        mlp = self.conv["nn"]
         if self.width >= WIDE:
-            return graphs.padded(self.norm(self.mlp(graphs.rows(mixed))))
-        columns = graphs.columns(mixed)
-        first, first_relu, second, second_relu = self.mlp
-        for linear, relu in ((first, first_relu), (second, second_relu)):
-            columns = relu(torch.addmm(linear.bias.unsqueeze(1), linear.weight, columns))
-        return graphs.padded_columns(self.norm(columns.unsqueeze(0)))
-
-    @property
-    def mlp(self) -> Any:
-        return self.conv["nn"]
+            return graphs.padded(self.norm(mlp(graphs.rows(mixed))))
+        return graphs.padded_columns(self.norm(mlp(graphs.columns(mixed)).unsqueeze(0)))
 
 
 class MPNN(Body):

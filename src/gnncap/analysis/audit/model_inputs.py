@@ -10,7 +10,7 @@ from torch import Tensor
 from torch_geometric.data import Batch, Data
 
 from gnncap._support.errors import InputError, cause_of, require
-from gnncap.batches.graphs import pyg_batch
+from gnncap.batches.joined import pyg_batch
 from gnncap.batches.transforms.transformer import name_of
 from gnncap.graphs.arcs import keys_of
 from gnncap.graphs.as_pyg import as_data, rearranged
@@ -84,7 +84,7 @@ class Batcher:
             by_arc |= {name: table[colours] for name, table in self.edges.items()}
         starts = dict.fromkeys(by_node, torch.from_numpy(graphs.node_starts).long())
         starts |= dict.fromkeys(by_arc, torch.from_numpy(graphs.edge_starts).long())
-        return pyg_batch(by_node | by_arc, starts, ["edge_index"])
+        return pyg_batch(by_node | by_arc, starts)
 
     def with_attributes(self, labelled: Data, index: int) -> Data:
         """In the user's own class of `Data`, which may say how its attributes are batched."""

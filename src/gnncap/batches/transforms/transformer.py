@@ -50,16 +50,11 @@ class Transformer:
         adjacency, x, side = on_host(graphs)
         # The ids are the nodes' order, so the edges and the first node's side tell all.
         bits = np.packbits(np.hstack([adjacency.reshape(len(x), -1), side[:, :1] > 0]), axis=1)
-        packed = []
-        for index, key in enumerate(bits.view(f"V{bits.shape[1]}")[:, 0].tolist()):
-            entry = self.kept.get(key)
-            if entry is None:
-                graph = self.apply(graph_data(adjacency[index], x[index], side[index]))
-                with blaming(f"the transform {self.name}"):
-                    entry, size = self.packing.pack(graph)
-                if size <= self.room:
-                    self.kept[key], self.room = entry, self.room - size
-            packed.append(entry)
+        keys = bits.view(f"V{bits.shape[1]}")[:, 0].tolist()
+        packed = [*map(self.kept.get, keys)]
+        for index in (index for index, entry in enumerate(packed) if entry is None):
+            key, parts = keys[index], (adjacency[index], x[index], side[index])
+            packed[index] = self.kept[key] if key in self.kept else self.packed(key, *parts)
         try:
             batch = self.packing.batch(packed)
         except (RuntimeError, KeyError) as error:
@@ -67,7 +62,17 @@ class Transformer:
             raise InputError(f"the transform {self.name} {cause}") from error
         if gaps := gaps_in(batch, self.finite):
             raise gap_error(self.name, gaps)
-        return TransformedBatch.of(batch.to(graphs.x.device), graphs, self.joined, self.name)
+        batch = batch if graphs.x.is_cpu else batch.to(graphs.x.device)
+        return TransformedBatch.of(batch, graphs, self.joined, self.name)
+
+    def packed(self, key: bytes, adjacency: np.ndarray, x: np.ndarray, side: np.ndarray) -> Any:
+        """One graph after the transform, which is kept if there is room."""
+        graph = self.apply(graph_data(adjacency, x, side))
+        with blaming(f"the transform {self.name}"):
+            entry, size = self.packing.pack(graph)
+        if size <= self.room:
+            self.kept[key], self.room = entry, self.room - size
+        return entry
 
     def applied(self, graphs: DenseBatch, seed: int) -> list[Data]:
         """Each graph from its own random numbers, whatever the others draw."""
