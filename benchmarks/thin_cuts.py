@@ -1,7 +1,8 @@
 """The speed of `bottleneck`, as a command and in Python: python benchmarks/thin_cuts.py [DEPTH]
 
 Each figure is one whole process on one thread, start-up included, in CPU seconds. The width is 16,
-and the depth 8 unless given. Exits with status 1 if a target is missed.
+and the depth 8 unless given. With `large` in place of a depth, it measures graphs of the size of
+ogbn-arxiv at depth 4. Exits with status 1 if a target is missed.
 """
 
 import json
@@ -11,12 +12,17 @@ import subprocess
 import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
+from itertools import product
 from pathlib import Path
 
 import networkx as nx
+import numpy as np
+from scipy.spatial import KDTree
 from tabulate import tabulate
 
 NODES = 20_000
+LARGE_NODES, LARGE_EDGES = 170_000, 1_200_000
+LARGE_SECONDS, LARGE_MEGABYTES = 120, 4_000
 VIRTUAL_NODE = "torch_geometric.transforms:VirtualNode"
 IN_PYTHON = """
 import sys, gnncap, networkx as nx
@@ -60,6 +66,39 @@ def write_data_sets(folder: Path) -> dict[str, int]:
     return {name: 30 if name in large else 20 for name in data_sets}
 
 
+def citations(rng: np.random.Generator) -> np.ndarray:
+    """Papers cite older ones, mostly of their own field and the much cited most. 1% cite back."""
+    shares = 1 / np.arange(1, 41)
+    fields = rng.choice(40, LARGE_NODES, p=shares / shares.sum()).tolist()
+    lengths = rng.lognormal(0, 1, LARGE_NODES)
+    lengths = rng.multinomial(LARGE_EDGES, lengths / lengths.sum())
+    by_field, everywhere, arcs = [[0] for _ in shares], [0], []
+    for paper, field in enumerate(fields):
+        for near, place in rng.random((lengths[paper], 2)).tolist():
+            pool = by_field[field] if near < 0.75 else everywhere
+            arcs.append((paper, cited := pool[int(place * len(pool))]))
+            by_field[fields[cited]].append(cited)
+            everywhere.append(cited)
+        by_field[field] += [paper] * 2
+        everywhere += [paper] * 2
+    return rng.permutation(LARGE_NODES)[arcs + [arc[::-1] for arc in arcs[::100]]]
+
+
+def write_large(folder: Path) -> list[str]:
+    """Edge lists with one-way arcs. Returns their names."""
+    rng = np.random.default_rng(0)
+    points = rng.random((LARGE_NODES, 3))
+    nearest = KDTree(points).query(points, 8)[1]
+    graphs = {
+        "citations": citations(rng),
+        "7 nearest neighbours": np.c_[nearest[:, 0].repeat(7), nearest[:, 1:].ravel()],
+        "random": rng.integers(LARGE_NODES, size=(LARGE_EDGES, 2)),
+    }
+    for name, arcs in graphs.items():
+        np.savetxt(folder / name, np.unique(arcs, axis=0), "%d")
+    return list(graphs)
+
+
 def measure(*arguments: str) -> tuple[float, float, bytes]:
     """CPU seconds, peak megabytes and the output."""
     with tempfile.TemporaryFile() as out:
@@ -74,8 +113,24 @@ def measure(*arguments: str) -> tuple[float, float, bytes]:
         return usage.ru_utime + usage.ru_stime, megabytes, out.read()
 
 
+def large() -> None:
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        with ProcessPoolExecutor(1) as apart:
+            names = apart.submit(write_large, Path(folder)).result()
+        for name, options in product(names, ([], ["--undirected"])):
+            command = ["-m", "gnncap", "bottleneck", str(Path(folder) / name), *options]
+            seconds, peak, out = measure(*command, "--json", "--width=16", "--depth=4")
+            (graph,) = json.loads(out)["per_graph"]
+            figures = graph["nodes"], graph["edges"], graph["cut_edges"]
+            rows.append((" ".join([name, *options]), seconds, peak, *figures))
+            print(*rows[-1], file=sys.stderr)
+    header = ["", "Seconds", "Peak MB", "Nodes", "Edges", "Cut edges"]
+    print(tabulate(rows, header, "github", floatfmt=".0f"))
+    sys.exit(any(row[1] > LARGE_SECONDS or row[2] > LARGE_MEGABYTES for row in rows))
+
+
 def main(depth: str = "8") -> None:
-    os.environ["OMP_NUM_THREADS"] = "1"
     rows, missed = [], False
     with tempfile.TemporaryDirectory() as folder:
         with ProcessPoolExecutor(1) as apart:  # a child's peak memory is at least its parent's
@@ -99,4 +154,5 @@ def main(depth: str = "8") -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    os.environ["OMP_NUM_THREADS"] = "1"
+    large() if sys.argv[1:] == ["large"] else main(*sys.argv[1:])

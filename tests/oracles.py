@@ -44,6 +44,17 @@ def thinnest_by_brute_force(graph, own=None):
     return cuts[4 * np.minimum(sizes, own - sizes) >= own].min()
 
 
+def reach_between(graph, side, rest):
+    """The depth by which each node that ever hears the other side has; and how many never do."""
+    heard = [
+        [depth for node, depth in hops.items() if node in hearers]
+        for senders, hearers in [(side, rest), (rest, side)]
+        for hops in [nx.multi_source_dijkstra_path_length(graph, senders)]
+    ]
+    never = len(side) + len(rest) - sum(map(len, heard))
+    return max(map(max, heard)) if all(heard) else None, never
+
+
 def share_out_of_reach(graph, depth, own):
     near = {node: nx.single_source_shortest_path_length(graph, node, depth) for node in own}
     return sum(b not in near[a] for a, b in product(own, own)) / (len(own) * (len(own) - 1))

@@ -15,6 +15,7 @@ EXAMPLES = [
 
 
 @pytest.mark.parametrize("code", EXAMPLES)
+@pytest.mark.filterwarnings("ignore:Sparse")  # torch's notices to PyG
 def test_an_example_runs(code, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     if "gnncap.compare(" in code:  # it takes minutes at its full size

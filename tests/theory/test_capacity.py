@@ -34,6 +34,13 @@ def test_lemma_2_1_with_sizes_for_each_layer():
         Architecture.of(3, [4, 4])
 
 
+def test_messages_follow_the_arcs():
+    graph, sizes = nx.DiGraph([(0, 1), (0, 2), (1, 3), (2, 3), (3, 0)]), Architecture.of(2, 1, 1, 5)
+    assert capacity(sizes, graph, [0], [3]) == (4 + 10, 4 + 2 + 10, 4 + 2 + 20)
+    assert theory.min_cut(graph, [3], [0]) == 1
+    assert theory.min_cut(graph, [3], [0], undirected=True) == 3
+
+
 def test_adaptive_capacity():
     cases = [(nx.path_graph(nodes), [0], [1]) for nodes in (2, 6)]
     worst, expected = theory.adaptive_capacity(

@@ -43,11 +43,24 @@ def parse(
     arguments: list[str], commands: Commands, titles: dict[str, str]
 ) -> tuple[Any, dict[str, Any]]:
     """The command, and its checked keywords. What was left out takes the package's default."""
-    given = vars(make_parser(commands, titles).parse_args(arguments))
+    given = vars(make_parser(commands, titles).parse_args(with_commas(arguments, commands)))
     command, _, declared = commands[given.pop("command")]
     if "options" in given:
         given["options"] = dict(map(option, given["options"]))
     return command, check_settings({each.keyword: each for each in declared}, given, text=True)
+
+
+def with_commas(arguments: list[str], commands: Commands) -> list[str]:
+    """`--depth 2 4` becomes `--depth 2,4`. With argparse's own lists, a file could not follow."""
+    *_, declared = commands.get(arguments[0] if arguments else "", ([],))
+    lists = {flag(each) for each in declared if tuple[int, ...] in members(each.hint)}
+    joined: list[str] = []
+    for word in arguments:
+        if word.isdecimal() and len(joined) > 1 and joined[-2] in lists:
+            joined[-1] = f"{joined[-1].removesuffix(',')},{word}"
+        else:
+            joined.append(word)
+    return joined
 
 
 def make_parser(commands: Commands, titles: dict[str, str]) -> Parser:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from gnncap._support.settings import Setting, settings_of
 from gnncap.cli import bench, bottleneck, commands, quick
-from gnncap.cli.arguments import FILE, JSON, Commands, own, required
+from gnncap.cli.arguments import FILE, GRAPHS, JSON, UNDIRECTED, Commands, own, required
 from gnncap.spec import KEYWORDS, SECTIONS
 from gnncap.tasks.dataset import MAX_SEED
 from gnncap.tasks.task import Task
@@ -81,12 +81,13 @@ COMMANDS: Commands = {
         bottleneck.bottleneck,
         "Find each graph's thinnest cut, and how much a network can carry across it.",
         [
-            own("file", str, "graph6 or sparse6, plain or gzipped; a TU folder; or - for input."),
-            required("depth", int, "Layers of message passing.", ge=1, le=MAX_DEPTH),
+            GRAPHS,
+            required("depth", Sizes, "Layers; or several depths, as in 2 4 8.", ge=1, le=MAX_DEPTH),
             required("width", Sizes, "Symbols of a node's state: one size, or one a layer.", ge=0),
             own("message_size", Sizes, "Of a message, likewise. Default: the width.", None, ge=0),
             own("global_size", Sizes, "Of the global state, likewise.", 0, ge=0),
             own("transform", str, "A PyG transform, as module:callable.", None),
+            UNDIRECTED,
             own("plot", str, "Draw the worst graphs' cuts in this PNG, PDF or SVG file.", None),
             JSON,
         ],

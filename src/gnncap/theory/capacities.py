@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gnncap._support.errors import require
-from gnncap._support.settings import typed
+from gnncap._support.settings import check, typed
 from gnncap.graphs.convert import plain
 from gnncap.theory.flows import ALICE, BOB, NEITHER, Parties, leaving, separate
 from gnncap.theory.unrolled import Layer, unrolled_capacities
@@ -100,8 +100,8 @@ def per_layer(name: str, sizes: Sizes, depth: int) -> tuple[int, ...]:
     return listed * depth if len(listed) == 1 else listed
 
 
-def parties_of(graph: Any, alice: Nodes, bob: Nodes) -> Parties:
-    converted = plain(graph)
+def parties_of(graph: Any, alice: Nodes, bob: Nodes, undirected: bool) -> Parties:
+    converted = plain(graph, check("undirected", undirected, bool))
     index = {node: i for i, node in enumerate(converted.nodes)}
     party = np.full(len(index), NEITHER, np.int8)
     for name, mark, nodes in (("alice", ALICE, alice), ("bob", BOB, bob)):
@@ -117,21 +117,26 @@ def edges_between(parties: Parties) -> int:
     return int(leaving(parties.arcs, *separate([parties])).sum())
 
 
-def min_cut(graph: Any, alice: Nodes, bob: Nodes) -> int:
-    """Returns the fewest edges that part the node sets `alice` and `bob`.
+def min_cut(graph: Any, alice: Nodes, bob: Nodes, undirected: bool = False) -> int:
+    """Returns the fewest arcs without which no path leads from the node set `alice` to `bob`.
 
-    `graph` is a networkx or PyG graph.
+    `graph` is a networkx or PyG graph, in which an edge is an arc each way. `undirected` gives
+    each arc that has no reverse one.
     """
-    return edges_between(parties_of(graph, alice, bob))
+    return edges_between(parties_of(graph, alice, bob, undirected))
 
 
-def capacity(architecture: Architecture, graph: Any, alice: Nodes, bob: Nodes) -> GraphCapacity:
+def capacity(
+    architecture: Architecture, graph: Any, alice: Nodes, bob: Nodes, undirected: bool = False
+) -> GraphCapacity:
     """How much a network can carry between two sets of nodes.
 
     Args:
         architecture: The network's sizes, from `Architecture.of`.
-        graph: A networkx or PyG graph.
-        alice, bob: Two disjoint sets of its nodes.
+        graph: A networkx or PyG graph. Messages follow its arcs.
+        alice, bob: Two disjoint sets of its nodes. `one_way` and `unrolled` are from the first to
+            the second.
+        undirected: Give each arc that has no reverse one.
 
     Returns:
         The `Capacity` of Lemma 2.1. Its attribute `unrolled` is the capacity over time.
@@ -141,8 +146,10 @@ def capacity(architecture: Architecture, graph: Any, alice: Nodes, bob: Nodes) -
     >>> star.one_way, star.unrolled
     (48, 8)
     """
-    parties = parties_of(graph, alice, bob)
-    result = GraphCapacity(*architecture.capacity(edges_between(parties)))
+    parties = parties_of(graph, alice, bob, undirected)
+    there, back = (architecture.capacity(edges_between(it)) for it in (parties, parties.swapped()))
+    both = there.one_way + back.one_way
+    result = GraphCapacity(there.one_way, both - sum(architecture.global_sizes), both)
     result._layers, result._parties = architecture.layers(), parties
     return result
 

@@ -1,85 +1,120 @@
 """Where each of a user's graphs is thinnest, and how much a given network can carry across."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any, overload
 
 from tqdm import tqdm
 
-from gnncap._support.errors import blaming, require
+from gnncap._support.errors import require
 from gnncap._support.settings import typed
-from gnncap.analysis.bottleneck.inputs import Graph, read, transformed
-from gnncap.analysis.bottleneck.measures import GROUP_SIZE, measure
-from gnncap.analysis.bottleneck.results import Bottleneck, Measures
-from gnncap.graphs.convert import GraphSource
+from gnncap.analysis.bottleneck.inputs import Dataset, Graph, graphs_of, within_limits
+from gnncap.analysis.bottleneck.measuring import GROUP_SIZE, ByNetwork, measure
+from gnncap.analysis.bottleneck.results import Bottleneck, Bottlenecks
+from gnncap.graphs.convert import GraphSource, as_graph_list
 from gnncap.theory.capacities import Architecture
-from gnncap.theory.unrolled import MAX_DEPTH, check_graph, check_sizes
-from gnncap.user_code.transform import load_transform
+from gnncap.theory.unrolled import MAX_DEPTH, check_sizes
 
-MAX_ARCS = 2_000_000
-MAX_ADDED = 100_000
+Given = str | Callable[..., Any] | None  # a transform
+Several = list[Given] | tuple[Given, ...] | Mapping[str, Given]
 
 
-@typed
+@overload
 def bottleneck(
     graphs: GraphSource,
     architecture: Architecture,
-    transform: str | Callable[..., Any] | None = None,
+    transform: Given = None,
     *,
+    undirected: bool = False,
     progress: bool = False,
-) -> Bottleneck:
-    """Each graph's thinnest cut with a quarter of the nodes on each side, and its capacities.
+) -> Bottleneck: ...
+@overload
+def bottleneck(
+    graphs: GraphSource,
+    architecture: Architecture | Sequence[Architecture],
+    transform: Given | Several = None,
+    *,
+    undirected: bool = False,
+    progress: bool = False,
+) -> Bottleneck | Bottlenecks: ...
+@typed
+def bottleneck(
+    graphs: GraphSource,
+    architecture: Architecture | Sequence[Architecture],
+    transform: Given | Several = None,
+    *,
+    undirected: bool = False,
+    progress: bool = False,
+) -> Bottleneck | Bottlenecks:
+    """Finds each graph's thinnest cut, and how much a network can carry across it.
 
-    `graphs` is whatever `audit` takes. With `transform`, a PyG transform or its "module:callable",
-    the figures are those of the transformed graphs, and each has the original's as `before`.
+    Args:
+        graphs: Whatever `audit` takes. Messages follow their arcs.
+        architecture: The network's sizes, from `Architecture.of`, or a list of such sizes.
+        transform: A PyG transform or its "module:callable"; or several, as a list or by label.
+            Each is measured on the two sides that were found without it.
+        undirected: Give each arc that has no reverse one.
+        progress: Whether to show a progress bar.
+
+    Returns:
+        A `Bottleneck`. Given a list or a mapping, `Bottlenecks` instead, which has one for
+        each architecture and transform. Both print as a report, and have `to_frame` and `plot`.
 
     >>> import networkx as nx
     >>> (barbell,) = bottleneck(nx.barbell_graph(6, 0), Architecture.of(depth=2, width=4)).per_graph
     >>> barbell.cut_edges, barbell.exact, barbell.side, barbell.unrolled
     (1, True, [0, 1, 2, 3, 4, 5], 8)
     """
-    require(
-        isinstance(architecture, Architecture),
-        f"architecture must be a gnncap.Architecture, got {type(architecture).__name__}",
-    )
-    depth = len(architecture.widths)
-    require(depth <= MAX_DEPTH, f"depth is {depth:,}; the limit is {MAX_DEPTH:,}")
-    check_sizes(architecture.layers())
-    function = None if transform is None else load_transform(transform)
-    dataset = read(graphs)
-    originals = list(within_limits(dataset.graphs, depth))
+    architectures = checked(architecture)
+    depth = max(len(it.widths) for it in architectures)
+    listed, _ = as_graph_list(graphs, undirected=undirected)
+    originals = within_limits(graphs_of(listed), depth)
+    dataset = Dataset(originals, listed.positions, listed.unit, listed.tally)
+    bar = partial(progress_bar, originals, progress)
 
-    def bar(title: str, items: Any = None) -> tqdm:
-        """It appears after a second; at once for a large graph, where one step takes longer."""
-        delay = float(max(graph.size for graph in originals) <= GROUP_SIZE)
-        style = {"unit": "graph", "miniters": 0, "smoothing": 0, "mininterval": delay}
-        return tqdm(items, title, len(originals), delay=delay, disable=not progress, **style)
+    changed: dict[str, list[Graph]] = {}
+    if transform is not None:
+        from gnncap.analysis.bottleneck.transforms import labelled, transformed  # imports torch
 
-    changed = None
-    if function is not None:
-        with bar("Transforming", transformed(dataset, function)) as made:
-            changed = list(within_limits(made, depth, " after the transform"))
+        for label, function in labelled(transform).items():
+            with bar(f"Applying {label}", transformed(listed, originals, function, label)) as made:
+                changed[label] = within_limits(made, depth)
+
     with bar("Measuring") as shown:
-        per_graph = measure(architecture, originals, shown)
-    if changed is not None:
-        with bar("Measuring after the transform") as shown:
-            per_graph = measure(architecture, changed, shown, before=per_graph)
-    per_graph = list(map(named, per_graph, (graph.names for graph in originals), strict=True))
-    return Bottleneck(architecture, per_graph, dataset.positions, originals, changed)
+        before = measure(architectures, originals, shown)
+    after: dict[str | None, list[ByNetwork]] = {}
+    for label in changed:
+        with bar(f"Measuring with {label}") as shown:
+            after[label] = measure(architectures, changed[label], shown, before)
+
+    results = [
+        Bottleneck(sizes, label, [it[index] for it in measured], dataset, changed.get(label or ""))
+        for index, sizes in enumerate(architectures)
+        for label, measured in (after or {None: before}).items()
+    ]
+    single = isinstance(architecture, Architecture)
+    several = not single or isinstance(transform, list | tuple | Mapping)
+    return Bottlenecks(results) if several else results[0]
 
 
-def within_limits(graphs: Iterable[Graph], depth: int, when: str = "") -> Iterator[Graph]:
-    for graph in graphs:
-        arcs, added = graph.arcs.shape[1], graph.nodes - len(graph.names)
-        with blaming(graph.place + when):
-            require(arcs <= MAX_ARCS, f"{arcs // 2:,} edges; the limit is {MAX_ARCS // 2:,}")
-            require(added <= MAX_ADDED, f"{added:,} added nodes; the limit is {MAX_ADDED:,}")
-            check_graph(graph.nodes, arcs, depth)
-        yield graph
+def checked(given: Any) -> list[Architecture]:
+    """Each architecture once."""
+    listed = given if isinstance(given, list | tuple) and given else [given]
+    for architecture in listed:
+        require(
+            isinstance(architecture, Architecture),
+            f"architecture must be a gnncap.Architecture or a list of them, got {given!r:.80}",
+        )
+        depth = len(architecture.widths)
+        require(depth <= MAX_DEPTH, f"depth is {depth:,}; the limit is {MAX_DEPTH:,}")
+        check_sizes(architecture.layers())
+    return list(dict.fromkeys(listed))
 
 
-def named(measures: Measures, names: Sequence[Any]) -> Measures:
-    """With each side's nodes as the user calls them."""
-    before, same_sides = (it and named(it, names) for it in (measures.before, measures.same_sides))
-    side = [names[node] for node in measures.side]
-    return replace(measures, side=side, before=before, same_sides=same_sides)
+def progress_bar(
+    graphs: list[Graph], shown: bool, title: str, items: Iterable[Graph] | None = None
+) -> tqdm:
+    """It appears after a second; at once for a large graph, where one step takes longer."""
+    delay = float(max(graph.size for graph in graphs) <= GROUP_SIZE)
+    style = {"unit": "graph", "miniters": 0, "smoothing": 0, "mininterval": delay}
+    return tqdm(items, title, len(graphs), delay=delay, disable=not shown, **style)

@@ -11,40 +11,35 @@ from matplotlib.lines import Line2D
 
 from gnncap._support.files import atomic, picture_path
 from gnncap._support.words import counted
+from gnncap.analysis.bottleneck.figures import Measures
 from gnncap.analysis.bottleneck.inputs import Graph
 from gnncap.analysis.bottleneck.layout import layout, parted
-from gnncap.analysis.bottleneck.results import Measures
 from gnncap.theory.flows import Mask, leaving
 
 SIDE, REST, CUT, EDGE = "#0173b2", "#eeb254", "#c4122f", "0.6"  # also distinct in grey
 MOST_EDGES, MOST_HUB_EDGES = 30_000, 300  # of one kind; more would only darken the picture
 
 
-def draw(path: str | PathLike[str], rows: list[tuple[list[Graph], Measures]]) -> None:
-    path, columns = picture_path(path), len(rows[0][0])
-    figure = Figure(
-        figsize=(7.5 if columns == 1 else 12, 0.5 + 4.2 * len(rows)), layout="constrained"
-    )
-    grid = figure.subplots(len(rows), columns, squeeze=False)
-    for axes, (graphs, measures) in zip(grid, rows, strict=True):
-        stages = [measures.before, measures] if measures.before else [measures]
-        points = layout(graphs[0].arcs, side_of(graphs[0], stages[0]))
-        name = Path(graphs[0].place).name
-        titles = [f"{name}: {measures.nodes:,} nodes", f"After the transform{moved(measures)}"]
-        for panel, graph, stage, title in zip(axes, graphs, stages, titles, strict=False):
-            side = side_of(graph, stage)
-            draw_graph(panel, graph, side, with_added(parted(points, side[: stage.nodes]), graph))
-            panel.set_title(f"{title}\n{caption(stage)}", fontsize=10, parse_math=False)
-    add_legend(figure, added=any(measures.added_nodes for _, measures in rows))
+def draw(
+    path: str | PathLike[str], sizes: str, rows: list[list[tuple[str, Graph, Measures]]]
+) -> None:
+    """Each row has one graph as given, and then by the label of each transform."""
+    path, columns = picture_path(path), len(rows[0])
+    figure = Figure(figsize=(3 + 4.5 * columns, 0.5 + 4.2 * len(rows)), layout="constrained")
+    for panels, row in zip(figure.subplots(len(rows), columns, squeeze=False), rows, strict=True):
+        _, given, first = row[0]
+        points = layout(given.arcs, first.mask(given.names, given.nodes))
+        for panel, (label, graph, measures) in zip(panels, row, strict=True):
+            side = measures.mask(graph.names, graph.nodes)
+            draw_graph(panel, graph, side, with_added(parted(points, side[: given.nodes]), graph))
+            title = f"{Path(given.place).name}: {given.nodes:,} nodes"
+            title += "" if first.exact else ", with the best cut found"
+            title = title if graph is given else f"With {label}, on the same sides"
+            panel.set_title(f"{title}\n{caption(measures)}", fontsize=10, parse_math=False)
+    figure.suptitle(sizes.capitalize(), fontsize=10)
+    add_legend(figure, added=any(it.added_nodes for row in rows for *_, it in row))
     with atomic(path) as file:
         figure.savefig(file, format=path.suffix[1:].lower(), dpi=150)
-
-
-def side_of(graph: Graph, measures: Measures) -> Mask:
-    own, side = set(measures.side), np.zeros(graph.nodes, bool)
-    side[: len(graph.names)] = [name in own for name in graph.names]
-    side[measures.added_on_side] = True
-    return side
 
 
 def with_added(points: np.ndarray, graph: Graph) -> np.ndarray:
@@ -86,19 +81,9 @@ def draw_graph(axes: Axes, graph: Graph, side: Mask, points: np.ndarray) -> None
     axes.set_axis_off()
 
 
-def moved(measures: Measures) -> str:
-    same = measures.same_sides
-    if same is None or same.cut_edges == measures.cut_edges:
-        return ""
-    return f" (unrolled between the old sides: {same.unrolled:,})"
-
-
 def caption(measures: Measures) -> str:
     edges = counted(measures.cut_edges or 0, "edge")
-    return (
-        f"cut of {edges} ({'exact' if measures.exact else 'best found'}), "
-        f"Lemma 2.1: {measures.one_way:,}, unrolled: {measures.unrolled:,}"
-    )
+    return f"cut of {edges}, Lemma 2.1: {measures.one_way:,}, unrolled: {measures.unrolled:,}"
 
 
 def add_legend(figure: Figure, added: bool) -> None:

@@ -1,115 +1,122 @@
 """What `bottleneck` returns."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from os import PathLike
-from statistics import fmean, median
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING, Any
 
 from gnncap._support.errors import require
 from gnncap._support.settings import check
-from gnncap.analysis.bottleneck.inputs import Graph
-from gnncap.theory.capacities import Architecture
+from gnncap.analysis.bottleneck.figures import Findings, architectures_in, stages
+from gnncap.analysis.bottleneck.report import Report, described, listed
+from gnncap.analysis.display import Printable, Rows
 
-FIGURES = ("cut_edges", "one_way", "unrolled", "out_of_reach")
-WORST = 5
+if TYPE_CHECKING:
+    import pandas as pd
+
 PICTURED = 3
+MAY_LACK = ("cut_edges", "one_way", "unrolled", "unrolled_back", "reach_depth")
+COLUMNS = (
+    *("nodes", "added_nodes", "edges", "directed", "cut_edges", "exact", "one_way", "unrolled"),
+    *("unrolled_back", "out_of_reach", "reach_depth", "unreached"),
+)
 
 
-@dataclass(frozen=True)
-class Measures:
-    """One graph and one cut. With fewer than two nodes there is no cut, and its figures are None.
+class Result(Printable):
+    """What can be done with one or several findings on the same graphs."""
 
-    docs/bottleneck.md defines each figure.
+    @property
+    def findings(self) -> Sequence[Findings]:
+        raise NotImplementedError
+
+    def blocks(self, shell: bool) -> Iterable[str | Rows]:
+        return Report(self.findings).blocks(shell)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Returns a row for each graph, architecture and transform, all on the same two sides.
+
+        The graphs as given have the transform "none". `gain` is the rise in `unrolled` over them.
+        """
+        import pandas as pd
+
+        frames = []
+        for sizes in architectures_in(self.findings):
+            network = {
+                "depth": len(sizes.widths),
+                "width": listed(sizes.widths),
+                "message_size": listed(sizes.message_sizes),
+                "global_size": listed(sizes.global_sizes),
+            }
+            for label, graphs in stages(self.findings, sizes).items():
+                frame = pd.DataFrame(
+                    {"graph": range(len(graphs)), "transform": label}
+                    | network
+                    | {name: [getattr(each, name) for each in graphs] for name in COLUMNS}
+                )
+                frames.append(frame.astype(dict.fromkeys(MAY_LACK, "Int64")))
+        table = pd.concat(frames, ignore_index=True)
+        as_given = table.groupby(["graph", *network], sort=False).unrolled.transform("first")
+        return table.assign(gain=table.unrolled - as_given)
+
+    def plot(self, path: str | PathLike[str], graph: int | None = None) -> None:
+        """Draws graphs with their cuts, and beside each what the transforms make of it.
+
+        Args:
+            path: A PNG, PDF or SVG file.
+            graph: The index of the one graph to draw. By default, the worst three.
+        """
+        from gnncap.analysis.bottleneck.picture import draw
+
+        last = self.findings[-1]
+        with_cut = [i for i, it in enumerate(last.per_graph) if it.cut_edges is not None]
+        chosen = (last.worst or with_cut)[:PICTURED]
+        if graph is not None:
+            chosen = [check("graph", graph, int, ge=0, le=len(last.per_graph) - 1)]
+        require(
+            chosen and chosen[0] in with_cut,
+            f"{path}: a graph of fewer than two nodes has no cut to draw",
+        )
+        shown = stages(self.findings, last.architecture)
+        graphs = {it.transform: it.transformed for it in self.findings}
+        rows = [
+            [(name, (graphs.get(name) or last.dataset.graphs)[i], shown[name][i]) for name in shown]
+            for i in chosen
+        ]
+        draw(path, described([last.architecture])[0], rows)
+
+
+class Bottleneck(Findings, Result):
+    """The result of `bottleneck` for one `architecture` and at most one `transform`.
+
+    `per_graph` has each graph's figures, `summary` their ranges, and `worst` the indices of the
+    worst graphs.
     """
 
-    nodes: int  # without those that a transform added
-    added_nodes: int
-    edges: int
-    directed: bool  # only a transform can make it so; edges then count in each direction
-    cut_edges: int | None  # from `side` to the rest
-    exact: bool  # proven to be the thinnest cut; otherwise it is the best found
-    side: list[Any] = field(repr=False)
-    added_on_side: list[int] = field(repr=False)
-    one_way: int | None  # Lemma 2.1
-    unrolled: int | None  # from `side` to the rest
-    unrolled_back: int | None
-    out_of_reach: float
-    before: Measures | None = field(default=None, repr=False)  # the graph without the transform
-    same_sides: Measures | None = field(default=None, repr=False)  # its cut, with the transform
+    @property
+    def findings(self) -> Sequence[Findings]:
+        return [self]
 
     def as_dict(self) -> dict[str, Any]:
-        fields = dict(vars(self))
-        others = {name: fields.pop(name) for name in ("before", "same_sides")}
-        return fields | {name: other.as_dict() for name, other in others.items() if other}
-
-
-@dataclass(frozen=True, eq=False)
-class Bottleneck:
-    """The result of `bottleneck`. Graphs are named by their index, from 0."""
-
-    architecture: Architecture
-    per_graph: list[Measures] = field(repr=False)
-    positions: NDArray[np.int64] = field(repr=False)  # each graph's line, if read from a file
-    originals: list[Graph] = field(repr=False)
-    transformed: list[Graph] | None = field(repr=False)
-
-    @cached_property
-    def summary(self) -> dict[str, Any]:
-        """Counts, and the range of each figure over the graphs that have a cut."""
-        summary = summarise(self.per_graph)
-        for name in ("before", "same_sides") if self.transformed else ():
-            summary[name] = summarise([getattr(each, name) for each in self.per_graph])
-        return summary
-
-    @cached_property
-    def worst(self) -> list[int]:
-        """The graphs with the least unrolled capacity for each of their nodes, the worst first."""
-        ranked = sorted(
-            (each.unrolled / each.nodes, -each.out_of_reach, -each.nodes, index)
-            for index, each in enumerate(self.per_graph)
-            if each.unrolled is not None
-        )
-        return [index for *_, index in ranked[:WORST]]
-
-    def as_dict(self) -> dict[str, Any]:
+        """Returns all figures, as `--json` prints them."""
         return {
             "architecture": {name: list(sizes) for name, sizes in vars(self.architecture).items()},
+            "transform": self.transform,
             "summary": self.summary,
             "worst": self.worst,
             "per_graph": [each.as_dict() for each in self.per_graph],
         }
 
-    def plot(self, path: str | PathLike[str], graph: int | None = None) -> None:
-        """Draws this graph, or else the worst three, with the cut marked: PNG, PDF or SVG."""
-        from gnncap.analysis.bottleneck.picture import draw
 
-        chosen = self.worst[:PICTURED]
-        if graph is not None:
-            chosen = [check("graph", graph, int, ge=0, le=len(self.per_graph) - 1)]
-        require(
-            chosen and self.per_graph[chosen[0]].cut_edges is not None,
-            f"{path}: a graph of fewer than two nodes has no cut to draw",
-        )
-        stages = [self.originals, *([self.transformed] if self.transformed else [])]
-        draw(path, [([stage[i] for stage in stages], self.per_graph[i]) for i in chosen])
+@dataclass(frozen=True, eq=False, repr=False)
+class Bottlenecks(Result):
+    """Its `results` have a `Bottleneck` for each architecture, and within that each transform."""
 
+    results: list[Bottleneck]
 
-def summarise(graphs: list[Measures]) -> dict[str, Any]:
-    cut = [each for each in graphs if each.cut_edges is not None]
-    counts = {
-        "graphs": len(graphs),
-        "too_small": len(graphs) - len(cut),
-        "exact": sum(each.exact for each in cut),
-        "disconnected": sum(each.cut_edges == 0 for each in cut),
-    }
-    return counts | {name: spread([getattr(each, name) for each in cut]) for name in FIGURES}
+    @property
+    def findings(self) -> Sequence[Findings]:
+        return self.results
 
-
-def spread(values: list[float]) -> dict[str, float] | None:
-    if not values:
-        return None
-    return {"min": min(values), "median": median(values), "mean": fmean(values), "max": max(values)}
+    def as_dict(self) -> dict[str, Any]:
+        """Returns all figures, as `--json` prints them."""
+        return {"results": [result.as_dict() for result in self.results]}

@@ -6,96 +6,134 @@ include "lists.pxi"
 
 cdef extern from *:
     int popcount "__builtin_popcountll"(uint64_t) noexcept nogil
+    void prefetch "__builtin_prefetch"(const void*) noexcept nogil
 
 cdef enum:
     WORDS = 8  # a node's bits fill one cache line
     SOURCES = 64 * WORDS
+    AHEAD = 16  # entries
+
+cdef struct Bits:
+    uint64_t words[WORDS]
 
 
 def pairs_within(weighted, int depth):
     """For each length from 0 to `depth`, the ordered pairs of distinct nodes of weight 1 that a
     path of at most so many arcs joins."""
-    cdef Lists graph = Lists(weighted)
-    cdef uint64_t[:, :, ::1] bits = np.zeros((3, graph.nodes, WORDS), np.uint64)
-    cdef int[:, ::1] queues = np.empty((2, graph.nodes + 1), np.int32)
-    cdef uint8_t[::1] done = np.equal(graph.weights, 0).view(np.uint8)
-    cdef uint8_t[::1] queued = np.zeros(graph.nodes, np.uint8)
+    cdef Search search = Search(weighted)
     cdef int64_t[::1] pairs = np.zeros(depth + 1, np.int64)
-    cdef int node, count
-    for node in range(graph.nodes):
-        if not done[node]:
-            PyErr_CheckSignals()
-            count = gather(graph, node, &done[0], &queued[0], &queues[1, 0], &queues[0, 0])
-            spread(graph, count, bits, queues, &queued[0], pairs)
+    cdef int node, distance
+    for node in range(search.graph.nodes):
+        if search.done[node]:
+            continue
+        PyErr_CheckSignals()
+        search.start_near(node)
+        for distance in range(1, depth + 1):
+            pairs[distance] += search.settle(search.pull() if search.is_wide() else search.push())
     return np.cumsum(pairs)
 
 
-cdef int gather(
-    Lists graph, int start, uint8_t* done, uint8_t* queued, int* queue, int* sources
-) noexcept:
-    """New sources near `start`. Their searches reach a node at nearly the same time."""
-    cdef int count = 0, visited = 0, length = 1, node, entry, other
-    queue[0], queued[start] = start, True
-    while visited < length and count < SOURCES:
-        node = queue[visited]
-        visited += 1
-        if not done[node]:
-            sources[count], done[node] = node, True
-            count += 1
-        for entry in range(graph.starts[node], graph.starts[node + 1]):
-            other = graph.neighbours[entry]
-            if not queued[other]:
-                queued[other], queue[length] = True, other
-                length += 1
-    for node in range(start, graph.nodes):  # a small component is filled up from others
-        if count < SOURCES and not done[node]:
-            sources[count], done[node] = node, True
-            count += 1
-    memset(queued, 0, graph.nodes)
-    return count
+@cython.final
+cdef class Search:
+    cdef Lists graph
+    cdef object memory
+    cdef Bits* seen  # the sources that have reached each node
+    cdef Bits* arriving  # those that reach it in this step
+    cdef int count
+    cdef int[::1] front  # the `count` nodes that heard of a new source in the last step
+    cdef int[::1] hearers
+    cdef uint8_t[::1] done, queued
 
+    def __init__(self, weighted):
+        self.graph, nodes = Lists(weighted), len(weighted)
+        cdef uint64_t[::1] words = np.zeros((2 * nodes + 1) * WORDS, np.uint64)
+        self.memory, self.seen = words, <Bits*> ((<size_t> &words[0] | 63) + 1)  # on a cache line
+        self.arriving = self.seen + self.graph.nodes
+        self.front, self.hearers = np.empty((2, nodes + 1), np.int32)
+        self.done, self.queued = np.array([weighted.weights == 0, np.zeros(nodes)], np.uint8)
 
-cdef void spread(
-    Lists graph,
-    int count,
-    uint64_t[:, :, ::1] bits,
-    int[:, ::1] queues,
-    uint8_t* queued,
-    int64_t[::1] pairs,
-) noexcept:
-    """Adds the nodes at each distance from the `count` sources, which stand in the first queue."""
-    cdef uint64_t[:, ::1] seen = bits[0], arriving = bits[1]
-    cdef uint64_t[:, ::1] fresh = bits[2]  # by place in the front: the sources that just reached it
-    cdef int[::1] front = queues[0], heard = queues[1]
-    cdef int distance, index, node, entry, other, word, hearers
-    cdef uint64_t news, any_news
-    cdef uint64_t sending[WORDS]
-    memset(&seen[0, 0], 0, graph.nodes * sizeof(sending))
-    memset(&fresh[0, 0], 0, count * sizeof(sending))
-    for index in range(count):
-        seen[front[index], index // 64] = fresh[index, index // 64] = <uint64_t> 1 << index % 64
-    for distance in range(1, len(pairs)):
-        hearers = 0
-        for index in range(count):
-            node = front[index]
-            for word in range(WORDS):
-                sending[word] = fresh[index, word]
-            for entry in range(graph.starts[node], graph.starts[node + 1]):
-                if graph.sent[entry]:
-                    heard[hearers] = other = graph.neighbours[entry]
-                    hearers += not queued[other]
-                    queued[other] = True
-                    for word in range(WORDS):
-                        arriving[other, word] |= sending[word]
-        count = 0
+    cdef void start_near(self, int start) noexcept:
+        """From new sources near `start`. Their searches reach a node at nearly the same time."""
+        cdef int[::1] queue = self.hearers
+        cdef int visited = 0, length = 1, node, entry, other
+        memset(self.seen, 0, self.graph.nodes * sizeof(Bits))
+        queue[0], self.queued[start], self.count = start, True, 0
+        while visited < length and self.count < SOURCES:
+            node = queue[visited]
+            visited += 1
+            self.offer(node)
+            for entry in range(self.graph.starts[node], self.graph.starts[node + 1]):
+                queue[length] = other = self.graph.neighbours[entry]
+                length += not self.queued[other]
+                self.queued[other] = True
+        for node in range(start, self.graph.nodes):  # a small component is filled up from others
+            self.offer(node)
+        self.queued[:] = False
+
+    cdef inline void offer(self, int node) noexcept:
+        if self.count < SOURCES and not self.done[node]:
+            self.seen[node].words[self.count // 64] = <uint64_t> 1 << self.count % 64
+            self.front[self.count], self.done[node] = node, True
+            self.count += 1
+
+    cdef bint is_wide(self) noexcept:
+        """Whether reading all arcs in order costs less than writing along those of the front."""
+        cdef int index, entries = 0
+        for index in range(self.count):
+            entries += self.graph.starts[self.front[index] + 1]
+            entries -= self.graph.starts[self.front[index]]
+        return 4 * entries > len(self.graph.sent)
+
+    cdef int push(self) noexcept:
+        """The front tells its neighbours. Returns how many `hearers` there are."""
+        cdef int index, node, entry, other, hearers = 0
+        cdef Bits known
+        for index in range(self.count):
+            node = self.front[index]
+            known = self.seen[node]
+            for entry in range(self.graph.starts[node], self.graph.starts[node + 1]):
+                if self.graph.sent[entry]:
+                    self.hearers[hearers] = other = self.graph.neighbours[entry]
+                    hearers += not self.queued[other]
+                    self.queued[other] = True
+                    unite(&self.arriving[other], &known)
+        return hearers
+
+    cdef int pull(self) noexcept:
+        """The same, as every node asks its neighbours."""
+        cdef const int* neighbours = &self.graph.neighbours[0]
+        cdef int node, entry, last = len(self.graph.sent) - 1
+        cdef Bits heard
+        for node in range(self.graph.nodes):
+            heard = self.seen[node]
+            for entry in range(self.graph.starts[node], self.graph.starts[node + 1]):
+                prefetch(&self.seen[neighbours[min(entry + AHEAD, last)]])
+                if self.graph.received[entry]:
+                    unite(&heard, &self.seen[neighbours[entry]])
+            self.arriving[node], self.hearers[node] = heard, node
+        return self.graph.nodes
+
+    cdef int64_t settle(self, int hearers) noexcept:
+        """Makes the new front, and returns the new pairs."""
+        cdef int index, node, word, sources
+        cdef int64_t pairs = 0
+        cdef uint64_t news
+        self.count = 0
         for index in range(hearers):
-            front[count] = node = heard[index]
-            queued[node], any_news = False, 0
+            self.front[self.count] = node = self.hearers[index]
+            self.queued[node], sources = False, 0
             for word in range(WORDS):
-                fresh[count, word] = news = arriving[node, word] & ~seen[node, word]
-                seen[node, word] |= news
-                arriving[node, word] = 0
-                any_news |= news
+                news = self.arriving[node].words[word] & ~self.seen[node].words[word]
+                self.arriving[node].words[word] = 0
                 if news:
-                    pairs[distance] += graph.weights[node] * popcount(news)
-            count += any_news != 0
+                    self.seen[node].words[word] |= news
+                    sources += popcount(news)
+            pairs += self.graph.weights[node] * sources
+            self.count += sources > 0
+        return pairs
+
+
+cdef inline void unite(Bits* bits, const Bits* others) noexcept nogil:
+    cdef int word
+    for word in range(WORDS):
+        bits.words[word] |= others.words[word]
