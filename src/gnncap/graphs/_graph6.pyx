@@ -19,7 +19,7 @@ cdef enum:
     OFFSET = 63
     LONG_SIZE = 126  # "~"
     MAX_DIGITS = 18  # of a class that fits 64 bits
-    SHORT_LINE = 4096  # bits: up to here, room is made for an edge in each of them
+    SHORT_LINE = 1 << 20  # bits: up to here, room is made for an edge in each of them
 
 EXPECTED = (
     "Expected graph6 or sparse6, with one graph on each line, or an edge list. networkx converts "

@@ -30,13 +30,13 @@ def as_graph_list(
     `undirected` gives each arc that has no reverse one.
     """
     graphs, unused = open_graphs(source, LabelNames(node=label), undirected)
-    return graphs.unpacked() if isinstance(graphs, GraphFile) else graphs, unused
+    return graphs.unpacked(undirected) if isinstance(graphs, GraphFile) else graphs, unused
 
 
 def open_graphs(
     source: GraphSource, names: LabelNames, undirected: bool = False
 ) -> tuple[GraphList | GraphFile, set[str]]:
-    """The same with any labels, but the simple graphs of a graph6 file stay packed."""
+    """The same with any labels, but the graphs of a graph6 file stay packed."""
     if isinstance(source, str | PathLike):
         return from_path(source, names, undirected)
     graphs, unused = from_objects(source, names)

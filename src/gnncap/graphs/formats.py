@@ -42,7 +42,7 @@ def from_path(
         return from_lines(*read_edge_list(text, name, names), name, undirected)
     file = GraphFile(text, name)
     require(names == LabelNames(), f"{name}: graph6 and sparse6 hold no node or edge labels")
-    return file if file.is_simple() else file.unpacked(undirected), set()
+    return file, set()
 
 
 def from_lines(

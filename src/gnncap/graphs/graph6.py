@@ -12,10 +12,12 @@ from gnncap.graphs import Rows
 from gnncap.graphs._graph6 import decode, encode, find_graphs
 from gnncap.graphs.arcs import Tally
 from gnncap.graphs.files import read_bytes
-from gnncap.graphs.graph_list import MAX_ARCS, MAX_NODES, GraphList, parts
+from gnncap.graphs.graph_list import MAX_ARCS, MAX_NODES, GraphList
 from gnncap.graphs.targets import Targets
 
-PART = 2**17  # bytes that are unpacked at once to look at them
+
+class NotSimpleError(Exception):
+    """A file has a graph with one-way arcs, loops or parallel edges, so it cannot stay packed."""
 
 
 class GraphFile:
@@ -37,6 +39,11 @@ class GraphFile:
         return self.starts[indices + 1] - self.starts[indices]
 
     def take(self, indices: np.ndarray) -> GraphList:
+        if not (graphs := self.decoded(indices)).simple:
+            raise NotSimpleError
+        return graphs
+
+    def decoded(self, indices: np.ndarray) -> GraphList:
         lines = self.positions[indices]
         try:
             sizes, starts, edges, directed = decode(
@@ -49,15 +56,8 @@ class GraphFile:
             return graphs
         return graphs.with_reverses(~directed.repeat(np.diff(starts)))
 
-    def is_simple(self) -> bool:
-        """Whether it can stay packed: each part is then taken as a simple list."""
-        if b"&" in self.text:
-            return False
-        every = np.arange(len(self) if b":" in self.text else 0, dtype=np.int32)
-        return all(self.take(every[part]).simple for part in parts(self, every, PART))
-
     def unpacked(self, undirected: bool = False) -> GraphList:
-        graphs = replace(self.take(np.arange(len(self))), targets=self.targets)
+        graphs = replace(self.decoded(np.arange(len(self))), targets=self.targets)
         return graphs if graphs.simple else graphs.settled(undirected)
 
 

@@ -59,8 +59,9 @@ class Refinement:
 
     def changes(self) -> list[int]:
         """Round 1, and the later rounds in which some group splits."""
-        rounds = np.unique(self.partings).tolist()
-        return [1, *(each for each in rounds if 1 < each < NEVER)]
+        happens = np.zeros(2 + self.partings.max(initial=0, where=self.partings < NEVER), bool)
+        happens[self.partings.clip(max=len(happens) - 1)] = True
+        return [1, *(np.flatnonzero(happens[2:-1]) + 2).tolist()]
 
     def is_original(self) -> NDArray[np.bool_]:
         return self.originals == np.arange(len(self.originals), dtype=np.int32)

@@ -1,6 +1,7 @@
 """Which of a user's graphs are isomorphic, and which no anonymous network can tell apart."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from gnncap.analysis.audit.report import Audit
 from gnncap.analysis.audit.separation import separation
 from gnncap.analysis.audit.splits import Selection, repeats, split_of
 from gnncap.graphs.convert import GraphSource, open_graphs
+from gnncap.graphs.graph6 import GraphFile, NotSimpleError
 from gnncap.graphs.graph_list import GraphList, Graphs
 from gnncap.graphs.labels import LabelNames
 from gnncap.graphs.pairs import EXAMPLES, Numbers, Pairs, pair_count, pair_examples
@@ -78,13 +80,31 @@ def audit(
     require(model is not None or transform is None, "a transform needs a model, such as gin")
     names = LabelNames(node_label, edge_label, graph_label, node_target)
     source, ignored = open_graphs(graphs, names, undirected)
-    split = None if test is None else split_of(train, test, len(source))
-    probe = None
-    if model is not None:
-        from gnncap.analysis.audit.model_outputs import Probe  # imports torch
 
-        probe = Probe(model, transform, source, ignored, depth, width)
+    def findings(source: Graphs) -> Audit:
+        split = None if test is None else split_of(train, test, len(source))
+        probe = None
+        if model is not None:
+            from gnncap.analysis.audit.model_outputs import Probe  # imports torch
 
+            probe = Probe(model, transform, source, ignored, depth, width)
+        return examined(source, names, ignored, split, probe, progress)
+
+    if isinstance(source, GraphFile):
+        with suppress(NotSimpleError):  # to look for that beforehand would cost a pass
+            return findings(source)
+        source = source.unpacked(undirected)
+    return findings(source)
+
+
+def examined(
+    source: Graphs,
+    names: LabelNames,
+    ignored: set[str],
+    split: tuple[Numbers, Numbers] | None,
+    probe: Probe | None,
+    progress: bool,
+) -> Audit:
     refinement = Refinement(source, progress)
     classes, is_original = refinement.classes(), refinement.is_original()
     firsts, duplicates = np.flatnonzero(is_original), np.flatnonzero(~is_original)
@@ -101,7 +121,7 @@ def audit(
         wl_confused_pairs=[count for count, _ in confusions],
         wl_examples=[examples for _, examples in confusions],
         duplicate_examples=[(int(refinement.originals[g]), int(g)) for g in duplicates[:EXAMPLES]],
-        basis=basis_of(node_label, edge_label),
+        basis=basis_of(names.node, names.edge),
         ignored_features=sorted(ignored),
         ignored_targets=sorted(source.targets.ignored),
         directed=source.tally.one_way_arcs > 0,
