@@ -151,6 +151,7 @@ LARGE_FILES = {
     "5,000 random cubic graphs of 1,000 nodes": f"{nauty('genrang')} -q -S1 -r3 1000 5000",
     "50,000 random graphs of 100 nodes": f"{nauty('genrang')} -q -g -S1 -P1/2 100 50000",
 }
+ONE_GRAPH = {"citations, directed": "", "citations, undirected": "--undirected"}
 LARGE = 10 * 2**20  # bytes: in a smaller file, the memory is mostly Python's own
 
 
@@ -189,6 +190,25 @@ def large_row(name: str, file: Path) -> tuple:
     return name, ours, theirs, ours / theirs, size / 2**20, peak / 2**20, peak / size, met
 
 
+def write_citations(folder: Path) -> None:
+    """An edge list of the size of ogbn-arxiv, in which early nodes are hubs, and nodes' classes."""
+    import numpy as np
+
+    rng, nodes, arcs = np.random.default_rng(0), 170_000, 1_200_000
+    tails = rng.integers(1, nodes, 2 * arcs)
+    pairs = np.unique(np.c_[tails, (tails * rng.random(2 * arcs) ** 3).astype(int)], axis=0)
+    np.savetxt(folder / "citations.txt", rng.permutation(pairs)[:arcs], "%d")
+    np.savetxt(folder / "classes.txt", rng.integers(40, size=nodes), "%d")
+
+
+def one_graph_row(name: str, folder: Path, maker: ProcessPoolExecutor) -> tuple:
+    if not (folder / "citations.txt").exists():
+        maker.submit(write_citations, folder).result()
+    options = f"--node-target {folder}/classes.txt {ONE_GRAPH[name]}"
+    seconds, peak = measure(f"{GNNCAP} audit {folder}/citations.txt {options}")
+    return name, seconds, peak / 2**20, seconds <= 10 and peak < 4 * 10**9
+
+
 def enumeration_row(name: str) -> tuple:
     ours, theirs = measure(f"{GNNCAP} {name}")[0], measure(f"{nauty('geng')} -clq 9")[0]
     return name, ours, theirs, ours / theirs, ours <= theirs
@@ -210,6 +230,11 @@ def main() -> None:
                 ["File", "Seconds", "labelg", "Ratio (2)", "MB", "Peak MB", "Ratio (15)"],
                 LARGE_FILES,
                 partial(large_row, file=file),
+            ),
+            (
+                ["170,000 nodes and 1.2 million edges", "Seconds (10)", "Peak MB (4 GB)"],
+                ONE_GRAPH,
+                partial(one_graph_row, folder=Path(folder), maker=maker),
             ),
             (["", "Seconds", "geng -cl", "Ratio (1)"], ["enumerate graph 9"], enumeration_row),
         ]

@@ -11,7 +11,7 @@ from helpers import partition, shuffled
 from torch import nn
 from torch_geometric.data import Batch, Data
 from torch_geometric.nn import GCN, global_add_pool
-from torch_geometric.transforms import AddRandomWalkPE
+from torch_geometric.transforms import AddRandomWalkPE, ToSparseTensor
 from torch_geometric.utils import from_networkx, k_hop_subgraph
 
 from gnncap import InputError, audit
@@ -174,6 +174,13 @@ def test_a_subgraph_network_whose_transform_makes_new_nodes():
     result = audit(SAMPLE, model="gin", transform=ego_nets, depth=1, width=8)
     assert (result.model_confused_pairs, result.model_split_classes) == (0, 0)
     assert "Model gin after ego_nets" in str(result)
+
+
+@pytest.mark.filterwarnings("ignore:Sparse .*:UserWarning")
+def test_a_transform_may_move_the_edges_into_a_matrix():
+    for arguments in ({"model": "gin", "depth": 2, "width": 8}, {"model": GCN(1, 8, 2)}):
+        plain, moved = (audit(SAMPLE, **arguments, transform=it) for it in (None, ToSparseTensor()))
+        assert moved.model_group.tolist() == plain.model_group.tolist()
 
 
 def test_attributes_move_with_their_nodes_and_arcs():

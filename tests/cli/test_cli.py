@@ -185,6 +185,17 @@ def test_audit_of_a_tu_folder_with_a_split_and_a_model(gnncap, tmp_path):
     assert (result["model_confused_pairs"], result["model_split_classes"]) == (1, 0)
 
 
+def test_audit_of_an_edge_list_with_node_targets_and_a_transform(gnncap, tmp_path):
+    (tmp_path / "classes").write_text("a 0\nb 1\nc 2\n")
+    line, text = "audit - --node-target classes", b"from,to\na,b\nb,c\n"
+    report = " ".join(gnncap(line, text).split())
+    assert "2 arcs with no reverse; --undirected adds" in report and "2+ 100.00%" in report
+    model = "--model gin --depth 1 --width 4 --transform torch_geometric.transforms:VirtualNode"
+    result = json.loads(gnncap(f"{line} {model} --undirected --json", text))
+    assert (result["best_node_accuracy"], result["added_arcs"]) == ([2 / 3], 2)
+    assert result["model_transform"].endswith("VirtualNode")
+
+
 def test_a_long_audit_shows_progress_and_needs_no_torch(tmp_path):
     (tmp_path / "many.g6").write_bytes(b"Bw\nBg\n" * 40_000)
     script = (

@@ -82,7 +82,9 @@ def graph_values(data: Any, name: str | None, graphs: int) -> list:
         values, count = values.reshape(graphs, count // graphs), graphs  # several for each
     if count != graphs:
         return [None] * graphs
-    return found.tolist() if is_numeric(found := entries(values)) else found
+    if getattr(values, "shape", ())[1:] == (1,):
+        values = values[:, 0]
+    return list(values.tolist() if hasattr(values, "tolist") else values)
 
 
 def stored(data: Any, name: str) -> Any:

@@ -14,7 +14,7 @@ from gnncap.graphs.text_file import TextFile, is_number
 TAIL = re.compile(r"(source|src|from|origin|head|u)(node|vertex)?(id|name)?")
 HEAD = re.compile(r"(target|tgt|dst|dest|destination|to|tail|v)(node|vertex)?(id|name)?")
 ROW_NUMBER = re.compile(r"|unnamed0|id|index|edge|edgeid")
-TWINS = re.compile(r"([a-z]{2,})(1 (?:\1)2|a \1b)")  # as in "node1 node2"
+TWINS = re.compile(r"([a-z]{2,})(1 (?:\1)2|a \1b| \1)")  # as in "node1 node2"
 FILLERS = {"", "-", "--", "->"}
 
 log = logging.getLogger(__name__)
@@ -34,7 +34,8 @@ def read_columns(file: TextFile) -> dict[str, np.ndarray]:
     for index, column in enumerate(rows.T):
         if rows.dtype == object:
             column = np.array([field.strip() for field in column], object)
-            if column[0] in FILLERS and (column == column[0]).all():
+            is_filler = column[0] in FILLERS and (column == column[0]).all()
+            if is_filler and not (file.header and titles[index] in named_ends(titles)):
                 continue
         is_titled = file.header and titles[index] not in columns
         columns[titles[index] if is_titled else f"column {index + 1}"] = column
@@ -50,9 +51,10 @@ def read_rows(file: TextFile) -> np.ndarray:
 def is_header(first: list[str], rows: np.ndarray, name: str) -> bool:
     """Whether a first row that starts with text is a header, given the rows below it."""
     if not len(rows):
-        return bool(named_ends(first))
-    if not first[0] or len(first) != rows.shape[1]:
-        return len(first) in (rows.shape[1] - 1, rows.shape[1])
+        return bool(named_ends(first) or TWINS.fullmatch(" ".join(map(word, first[:2]))))
+    if not first[0] or len(first) != rows.shape[1]:  # over row numbers, as from pandas or R
+        is_counted = as_values(rows[:, 0]).dtype == np.int64
+        return is_counted and len(first) in (rows.shape[1] - 1, rows.shape[1])
     if rows.dtype != object:
         return True
     below = {field.strip() for field in rows[:, :2].ravel().tolist()}

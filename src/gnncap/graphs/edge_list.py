@@ -15,6 +15,7 @@ from gnncap.graphs.targets import Targets, node_classes
 from gnncap.graphs.text_file import TextFile
 
 TRAILER = re.compile(rb"[ \t,;](?:\{|# )[^\r\n]*")  # networkx's attributes, or a comment
+NO_VALUE = np.array(["", "nan", "NaN", "NA", "N/A", "n/a", "null"], object)
 CONVERT = "networkx reads other formats, as in gnncap.audit(nx.read_graphml(path))"
 
 
@@ -78,7 +79,9 @@ def read_edges(text: bytes, name: str) -> tuple[np.ndarray, dict[str, np.ndarray
     )
     ends = np.column_stack([columns.pop(title) for title in end_titles(list(columns))])
     if ends.dtype == object:
-        file.refuse((ends == "").any(axis=1), "a node is missing")
+        gaps = np.isin(ends, NO_VALUE)  # among names, NA may be one
+        among_numbers = gaps.any() and as_values(ends[~gaps]).dtype != object
+        file.refuse((gaps if among_numbers else ends == "").any(axis=1), "a node is missing")
     return ends.ravel(), {title: it for title, it in columns.items() if not is_row_number(title)}
 
 
@@ -115,7 +118,7 @@ def read_node_file(path: str, graph: str) -> tuple[np.ndarray, list]:
     columns = [each for title, each in titled.items() if title or len(titled) <= 2]
     require(columns, f"{path}: empty, it holds no value")
     ids = columns[0] if len(columns) > 1 else np.arange(len(columns[0]))
-    known = ~np.isin(columns[-1].astype(str), ["", "nan", "NaN", "NA"])
+    known = ~np.isin(columns[-1].astype(object), NO_VALUE)
     values = np.full(len(ids), None)
     values[known] = as_values(columns[-1][known]).tolist()
     return ids, values.tolist()

@@ -16,8 +16,8 @@ from gnncap.graphs.graph_list import GraphList
 from gnncap.graphs.labels import LabelNames
 from gnncap.graphs.tu import DEPTH, find_files, is_arc_file, read_tu, siblings
 
-FIRST_LINE = re.compile(rb"\s*([^\r\n]{0,4096})")
-SEPARATED = re.compile(rb"^[#%]|\S[ \t]+\S|.[,;]|\d\|")
+START = 2**16  # the bytes that decide the format
+SEPARATED = re.compile(rb"^[#%]|\S[ \t]+\S|,|.;|\d\|")
 
 log = logging.getLogger(__name__)
 
@@ -62,13 +62,14 @@ def only_file(archive: File, name: str) -> File:
 
 
 def is_edge_list(text: bytes, name: str) -> bool:
-    """Whether the first line is a comment or has several fields, and is no graph with its class."""
+    """Whether it starts with a comment or with several fields, and not with a graph6 line."""
     if name.lower().removesuffix(".gz").endswith((".g6", ".s6", ".d6")):
         return False
-    match = FIRST_LINE.match(text, len(BOM_UTF8) * text.startswith(BOM_UTF8))
-    if not (match and SEPARATED.search(match[1])):
+    start = text[:START].removeprefix(BOM_UTF8).lstrip()
+    lines = start.splitlines()[:2]
+    if not any(SEPARATED.search(line) for line in lines):
         return False
     with suppress(InputError):
-        GraphFile(match[1], name).unpacked()
+        GraphFile(lines[0], name).unpacked()
         return False
     return True

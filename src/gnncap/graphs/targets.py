@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gnncap._support.errors import blaming, require
-from gnncap.graphs.labels import colours_of, hashable, is_numeric, picked, whole
+from gnncap._support.errors import require
+from gnncap.graphs.labels import colours_of, is_numeric, picked, whole
 
 UNKNOWN = -1  # the class of a node that has none
 
@@ -35,11 +35,8 @@ def graph_targets(values: list[Any], name: str | None) -> Targets:
         numbers = None
     if name is None and not all(map(is_class_label, values)):
         return Targets(numbers=numbers)
-    labels = []
-    for index, value in enumerate(values):
-        with blaming(f"graph {index}"):
-            labels.append([hashable(value)])
-    return Targets(colours_of(labels, name or "y")[0].astype(np.int64), numbers)
+    classes, _ = colours_of([[value] for value in values], name or "y")
+    return Targets(classes.astype(np.int64), numbers)
 
 
 def as_numbers(values: list[Any] | np.ndarray) -> tuple[NDArray[np.float64] | None, bool]:

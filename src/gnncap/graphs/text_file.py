@@ -12,7 +12,8 @@ import numpy as np
 from gnncap._support.errors import InputError, require
 from gnncap.graphs.labels import whole
 
-NO_ROW = re.compile(rb"\n(?:[ \t]*[#%][^\n]*|[ \t,;]+(?=\n|\Z))")  # a comment, or no field at all
+# A comment, a line of empty fields, or Excel's line that names the delimiter.
+NO_ROW = re.compile(rb"\n(?:[ \t]*[#%][^\n]*|(?:[ \t,;]+|sep=.)(?=\n|\Z))")
 TWO_NUMBERS = re.compile(r"[-+.\de]*\d +[-+.\de]*\d(\s|$)")
 QUOTED = re.compile(r'"[^"]*"')
 

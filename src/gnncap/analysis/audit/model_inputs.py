@@ -12,6 +12,7 @@ from torch_geometric.data import Batch, Data
 from gnncap._support.errors import InputError, cause_of, require
 from gnncap.batches.joined import pyg_batch
 from gnncap.batches.transforms.transformer import name_of
+from gnncap.graphs.adjacency import is_dense
 from gnncap.graphs.arcs import keys_of
 from gnncap.graphs.as_pyg import as_data, rearranged
 from gnncap.graphs.attributes import is_edge_attribute, length
@@ -60,16 +61,19 @@ class Batcher:
         """With `rng`, the nodes are numbered at random, before the transform sees them."""
         if not self.kept and self.transform is None:
             return self.labelled(graphs if rng is None else relabelled(graphs, rng))
+        return Batch.from_data_list(self.singles(graphs, rng))
+
+    def singles(self, graphs: GraphList, rng: np.random.Generator | None = None) -> list[Data]:
         singles = []
         for index, data in enumerate(self.labelled(graphs).to_data_list()):
             data = self.with_attributes(data, graphs.positions[index]) if self.kept else data
             data = data if rng is None else renumbered(data, self.by_node, rng)
             singles.append(self.transformed(data, graphs.place(index)))
-        shared = batchable(singles)
+        shared = set(batchable(singles))
         for data in singles:
-            for key in set(data.keys()) - set(shared):
+            for key in set(data.keys()) - shared:
                 del data[key]
-        return Batch.from_data_list(singles)
+        return singles
 
     def labelled(self, graphs: GraphList) -> Batch:
         """With the labels alone, and with no Python object for each graph."""
@@ -115,7 +119,7 @@ def batchable(graphs: list[Data]) -> list[str]:
     """The attributes that all these graphs have, in shapes that PyG can join."""
 
     def shape(data: Data, key: str) -> tuple[int, ...] | None:
-        if key not in data or not isinstance(value := data[key], Tensor) or value.is_sparse:
+        if key not in data or not is_dense(value := data[key]):
             return () if key in data else None
         axis = data.__cat_dim__(key, value)
         joined = np.atleast_1d([] if axis is None else axis) % max(1, value.ndim)

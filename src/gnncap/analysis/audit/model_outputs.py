@@ -70,9 +70,9 @@ class Probe:
         self, factory: Any, sample: GraphList, depth: int | None, width: int | None
     ) -> nn.Module:
         """The sample stands for its training graphs."""
-        batch = self.inputs.batch(sample)
+        examples = self.inputs.singles(sample)
+        batch = Batch.from_data_list(examples)
         require("x" in batch, "the transform must leave an x")
-        examples = batch.to_data_list()
         encodings = {  # stored masks, ids and coordinates are none
             key: count
             for key, count in encodings_of(examples).items()
@@ -166,6 +166,8 @@ def call(module: nn.Module, batch: Batch) -> Any:
     if "edge_index" not in names:
         return module(batch)
     fields = {name: batch[name] for name in names if name in batch}
+    if "edge_index" not in batch and "adj_t" in batch:  # PyG's layers take either
+        fields["edge_index"] = batch.adj_t
     return module(**{names[0]: batch.x} | fields)
 
 

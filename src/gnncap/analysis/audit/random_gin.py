@@ -4,7 +4,7 @@ from torch import Tensor, nn
 from torch_geometric.data import Batch
 from torch_geometric.nn import GINConv, GINEConv
 
-from gnncap.batches.transforms.attributes import channels
+from gnncap.batches.transforms.attributes import arcs_of, channels
 
 OWN_WEIGHT = 2**0.5 - 1  # GIN's ε: irrational, so that a node is never taken for its neighbours
 
@@ -35,9 +35,10 @@ class RandomGIN(nn.Module):
 
     def forward(self, batch: Batch) -> Tensor:
         total = states = self.embedding(channels(batch, self.inputs))
+        arcs = arcs_of(batch)
         edge_labels = [channels(batch, ["edge_attr"])] if "edge_attr" in batch else []
         for layer in self.layers:
-            states = layer(states, batch.edge_index, *edge_labels)
+            states = layer(states, arcs, *edge_labels)
             total = total + states
         return total
 
