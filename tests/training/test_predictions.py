@@ -55,6 +55,11 @@ def test_graphs_outside_the_universe_get_a_reason_and_no_class(run):
     assert run.predict(nx.disjoint_union(path, star)).outcome == [
         "outside: no bridge splits it evenly"
     ]
+    one_way, looped = nx.DiGraph(list(cases["right"].edges)), cases["right"].copy()
+    looped.add_edge(0, 0)
+    odd = "outside: directed, or with a self-loop or parallel edges"
+    assert run.predict([one_way, looped, cases["right"]]).outcome == [odd, odd, "right"]
+    assert run.predict([one_way, looped], undirected=True).outcome == ["right", odd]
     assert run.predict(nx.path_graph(3)).summary()["inside"] == 0
 
 

@@ -31,7 +31,6 @@ def required(name: str, hint: Any, help: str, **limits: float) -> Setting:
     return Required(name, name, hint, None, help, limits)
 
 
-FILE = own("file", str, "graph6 or sparse6, plain or gzipped; - for standard input.")
 GRAPHS = own(
     "file", str, "A TU data set as a folder or zip, an edge list, graph6 or sparse6; - for input."
 )

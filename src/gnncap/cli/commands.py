@@ -96,8 +96,10 @@ def judge(result: Bounds, readout: str | None = None, **sizes: Any) -> list[Verd
     return [result.verdict(capacity, it) for it in get_args(ReadoutName) if readout in (it, None)]
 
 
-def predict(run: str, file: str, seed: int = 0, json: bool = False, **code: Any) -> Output:
-    result = gnncap.load_run(run, **code).predict(file, seed)
+def predict(
+    run: str, file: str, seed: int = 0, undirected: bool = False, json: bool = False, **code: Any
+) -> Output:
+    result = gnncap.load_run(run, **code).predict(file, seed, undirected=undirected)
     predicted, true = (
         [None if value < 0 else value for value in classes.tolist()]
         for classes in (result.predicted, result.true)

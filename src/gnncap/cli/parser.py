@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from gnncap._support.settings import Setting, settings_of
 from gnncap.cli import bench, bottleneck, commands, quick
-from gnncap.cli.arguments import FILE, GRAPHS, JSON, UNDIRECTED, Commands, own, required
+from gnncap.cli.arguments import GRAPHS, JSON, UNDIRECTED, Commands, own, required
 from gnncap.spec import KEYWORDS, SECTIONS
 from gnncap.tasks.dataset import MAX_SEED
 from gnncap.tasks.task import Task
@@ -69,7 +69,8 @@ COMMANDS: Commands = {
         "Classify graphs with a stored run, beside nauty's answer.",
         [
             own("run", str, "A run's folder."),
-            FILE,
+            GRAPHS,
+            UNDIRECTED,
             seed("the ids"),
             own("transform", str, "As module:callable, if the run got it as an object.", None),
             own("allow_changed_model", bool, "Go on if your model's code has changed.", False),

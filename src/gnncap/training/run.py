@@ -39,14 +39,19 @@ class Run(Record):
         return summary(self)
 
     def predict(
-        self, graphs: GraphSource, seed: int = 0, transform: Model | None = None
+        self,
+        graphs: GraphSource,
+        seed: int = 0,
+        transform: Model | None = None,
+        undirected: bool = False,
     ) -> Predictions:
         """Name the class of your own graphs. The run's transform is applied to them.
 
         Args:
-            graphs: A graph6 or sparse6 file, or networkx or PyG graphs.
+            graphs: A file, or networkx or PyG graphs, as for `audit`.
             seed: It draws the nodes' ids.
             transform: As for `load_run`.
+            undirected: Give each arc that has no reverse one.
 
         Returns:
             `Predictions`, with the `predicted` and the `true` class and the `outcome` of each
@@ -54,11 +59,11 @@ class Run(Record):
         """
         if transform is not None:
             code = replace(self.code, transform=GivenTransform.of(transform), just_trained=False)
-            return replace(self, code=code).predict(graphs, seed)
+            return replace(self, code=code).predict(graphs, seed, undirected=undirected)
         self.spec.task.require_glued()
         require(self.status != "diverged", "the run diverged, so it has no usable weights")
         seed = check("seed", seed, int, ge=0, le=MAX_SEED)
-        listed, _ = as_graph_list(graphs)
+        listed, _ = as_graph_list(graphs, undirected=check("undirected", undirected, bool))
         return classify(self.restored(None), READOUTS[self.readout], self.universe, listed, seed)
 
     @cached_property
