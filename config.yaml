@@ -48,7 +48,7 @@ training:
   weight_decay: 0.0
   # Score every class in every step, on large tasks too.
   full_softmax: false
-  # Stop at 100% validation accuracy.
+  # Stop at 100% validation accuracy, or once a built-in model attains its ceiling.
   early_stop: true
   # By default native where it can run, else torch. Values: native, torch.
   engine: null
@@ -57,10 +57,11 @@ ceiling:
   # By default, of the top-level tasks with 4 to 21 halves, the first of each size: graph8, graph10
   # and tree14.
   tasks: null
-  # One exchange of each size; other splits; badly timed bits; consensus; the other top-level tasks,
-  # unless ceiling.tasks is set; variants of the model. Values: exchange, splits, timing, consensus,
+  # One exchange of each size; other splits; badly timed bits; more timetables; training without the
+  # spreading loss or faint ids; consensus; the other top-level tasks, unless ceiling.tasks is set;
+  # variants of the model. Values: exchange, splits, timing, timetables, conditions, consensus,
   # larger, variants.
-  parts: [exchange, splits, timing, consensus, larger, variants]
+  parts: [exchange, splits, timing, timetables, conditions, consensus, larger, variants]
   # In place of the top-level seeds.
   seeds: null
 

@@ -58,3 +58,22 @@ def reach_between(graph, side, rest):
 def share_out_of_reach(graph, depth, own):
     near = {node: nx.single_source_shortest_path_length(graph, node, depth) for node in own}
     return sum(b not in near[a] for a, b in product(own, own)) / (len(own) * (len(own) - 1))
+
+
+def seen_within(graph, roots, radius):
+    """The edges at the nodes that are less than `radius` from the nodes 0 … roots-1."""
+    distances = nx.multi_source_dijkstra_path_length(graph, set(range(roots)))
+    seen = nx.Graph()
+    seen.add_nodes_from((root, {"root": root}) for root in range(roots))
+    seen.add_edges_from(graph.edges(node for node in graph if distances[node] < radius))
+    return seen
+
+
+def view_numbers(graphs, roots, radius):
+    """Equal for isomorphic views, and counted by first appearance."""
+    same, known, numbers = nx.isomorphism.categorical_node_match("root", None), [], []
+    for seen in (seen_within(it, roots, radius) for it in graphs):
+        found = (i for i, it in enumerate(known) if nx.is_isomorphic(seen, it, same))
+        numbers.append(next(found, len(known)))
+        known += [seen] * (numbers[-1] == len(known))
+    return numbers

@@ -16,8 +16,9 @@ from torch import Tensor, nn
 from gnncap.batches.graphs import DenseBatch, Graphs
 from gnncap.models.body import Body, Crossing
 from gnncap.models.link import Link, Speech
+from gnncap.spec import ModelSpec
 from gnncap.traffic.account import Traffic
-from gnncap.traffic.schedule import Exchange, capacity_of
+from gnncap.traffic.schedule import capacity_of, exchanges
 
 # Random ids would spread the words, as the penalty asks, and say nothing about the half.
 ID_STRENGTH = 0.01
@@ -28,18 +29,11 @@ Encoder = Callable[[int, range], nn.Module]  # for so many input channels, it ru
 class Channelled(Body):
     """Every encoder's input ends in one channel for each bridge, which marks its endpoint."""
 
-    def __init__(
-        self,
-        encoder: Encoder,
-        planned: list[Exchange],
-        inputs: int,
-        marks: int,
-        depth: int,
-        width: int,
-    ) -> None:
+    def __init__(self, encoder: Encoder, model: ModelSpec, inputs: int, marks: int) -> None:
         super().__init__()
-        self.planned = planned
-        self.stops = sorted({0, depth}.union(*((each.sent, each.heard) for each in planned)))
+        planned, width = exchanges(model, marks), model.width
+        self.model, self.planned = model, planned
+        self.stops = sorted({0, model.depth}.union(*((each.sent, each.heard) for each in planned)))
         self.encoders = nn.ModuleList(
             encoder((width if start else inputs) + marks, range(start, stop))
             for start, stop in pairwise(self.stops)
@@ -50,7 +44,7 @@ class Channelled(Body):
         self.speeches: list[Speech] = []
 
     def forward(self, graphs: DenseBatch) -> Tensor:
-        halves: Graphs = apart(graphs).shown()
+        halves: Graphs = apart(graphs, self.model).shown()
         marks = halves.endpoints.to(halves.x.dtype)
         states, speeches = {0: halves.x}, []
         for encoder, (start, stop) in zip(self.encoders, pairwise(self.stops), strict=True):
@@ -77,7 +71,7 @@ class Channelled(Body):
         a half should use. A second term, which grows, rewards a half for being sure of its word.
         """
         speeches, self.speeches = self.speeches, []
-        if not speeches:
+        if not (speeches and self.model.spreading_loss):
             return 0.0
         same = agreement([(SHARPNESS * speech.scores).softmax(dim=1) for speech in speeches])
         same = same + 1e-30  # a product over very many symbols would underflow
@@ -89,14 +83,16 @@ class Channelled(Body):
         return collisions.log().mean() - (1 + progress) / 2 * same.diagonal().log().mean()
 
 
-def apart(graphs: DenseBatch) -> DenseBatch:
+def apart(graphs: DenseBatch, model: ModelSpec) -> DenseBatch:
     """The halves, as a transform and then the first encoder get them."""
     halves = graphs.halves()
-    return replace(halves, x=faint(halves.x))
+    return replace(halves, x=faint(halves.x, model))
 
 
-def faint(ids: Tensor) -> Tensor:
+def faint(ids: Tensor, model: ModelSpec) -> Tensor:
     """Always rounded as in training, so that a transform gets the same values in evaluation."""
+    if not (model.under_bits and model.faint_ids):
+        return ids
     return (ID_STRENGTH * ids.float() + (1 - ID_STRENGTH) / ids.shape[-1]).to(ids.dtype)
 
 

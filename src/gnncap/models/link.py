@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from gnncap.models.body import Crossing
-from gnncap.traffic.schedule import Exchange
+from gnncap.theory.timing import Exchange
 
 MOST_SYMBOL_BITS = 8  # more are sent as several symbols
 NEGATIVE_SLOPE = 0.1

@@ -20,7 +20,6 @@ from gnncap.models.symbols.network import SymbolNetwork
 from gnncap.models.user import Factory, UserModule, clone
 from gnncap.spec import ModelSpec, RunSpec
 from gnncap.tasks.universe import Outline
-from gnncap.traffic.schedule import exchanges
 from gnncap.user_code.lookup import load_factory
 
 CARRIED_HEADS = "halves_head"
@@ -82,8 +81,7 @@ def build(
 
     body: Body
     if model.under_bits:
-        planned, marks = exchanges(model, spec.task.bridges), spec.task.bridges
-        body = Channelled(encoder, planned, inputs.channels, marks, model.depth, model.width)
+        body = Channelled(encoder, model, inputs.channels, spec.task.bridges)
     elif model.symbol_bits:
         body = SymbolNetwork(model, preset, inputs, task.classes if model.head == "bits" else 0)
     elif model.built_in:

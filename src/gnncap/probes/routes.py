@@ -16,7 +16,8 @@ from gnncap.theory.broadcast import broadcast_capacity
 from gnncap.theory.capacities import Architecture, edges_between
 from gnncap.theory.flows import Parties
 from gnncap.theory.unrolled import unrolled_capacities
-from gnncap.traffic.account import FLOAT_BITS, NO_LEAK, Traffic
+from gnncap.traffic.account import NO_LEAK, Traffic
+from gnncap.traffic.schedule import FLOAT_BITS
 from gnncap.user_code.attempts import Failure, attempt
 from gnncap.user_code.seeding import seeded
 

@@ -73,6 +73,10 @@ class ModelSpec:
     global_bits: Sizes | None = setting(
         None, "Bits of global state, likewise. Nothing but bits then crosses.", ge=0, le=MAX_BITS
     )
+    spreading_loss: bool = setting(
+        True, "Under bits, add the loss that makes the halves use all words."
+    )
+    faint_ids: bool = setting(True, "Under bits, show the node ids at 1% of their strength.")
     symbol_bits: int | None = setting(
         None,
         "Let each channel of every message of a built-in model, and of its global state, take one "
@@ -150,6 +154,10 @@ class ModelSpec:
                 self.message_bits is None and self.global_bits is None,
                 "bridge_bits is all that crosses, so it excludes message_bits and global_bits",
             )
+        require(
+            self.under_bits or (self.spreading_loss and self.faint_ids),
+            "spreading_loss and faint_ids apply only with bridge_bits, message_bits or global_bits",
+        )
         bits = self.bits()
         require(
             self.bridge or (self.bridge_bits is None and not any(bits.message_sizes)),

@@ -17,7 +17,9 @@ class TrainingSpec:
         0.0, "Each step shrinks all weights by this times the rate, as AdamW does.", ge=0
     )
     full_softmax: bool = setting(False, "Score every class in every step, on large tasks too.")
-    early_stop: bool = setting(True, "Stop at 100% validation accuracy.")
+    early_stop: bool = setting(
+        True, "Stop at 100% validation accuracy, or once a built-in model attains its ceiling."
+    )
     engine: Literal["native", "torch"] | None = setting(
         None, "By default native where it can run, else torch."
     )

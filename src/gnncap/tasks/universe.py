@@ -1,5 +1,6 @@
 """The glued graphs of a task, and samples of them."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
@@ -14,6 +15,7 @@ from gnncap.graphs._bits import number, relabel
 from gnncap.graphs._nauty import canonical
 from gnncap.graphs.gluing import class_pair, glue
 from gnncap.graphs.graph_list import adjacency_matrices
+from gnncap.graphs.views import aligned
 from gnncap.tasks.cut import Cut
 from gnncap.tasks.task import Task
 from gnncap.theory.ceilings import NodeReadout, answer_law, ceiling
@@ -104,10 +106,16 @@ class Universe:
     @cached_property
     def answers(self) -> int | Law:
         """The labels that one side cannot choose between: their number, or else their law."""
-        count, table = len(self.halves), self.cut.table
-        if table is None or (np.diff(np.sort(table)) > 0).all():
+        count, table = len(self.halves), self.merging
+        if table is None:
             return count if self.law is None else self.law
         return answer_law(table, np.full(count, 1 / count) if self.law is None else self.law)
+
+    @cached_property
+    def merging(self) -> np.ndarray | None:
+        """The label of each pair of halves [k, k], if one half has the same with two others."""
+        table = self.cut.table
+        return None if table is None or np.diff(np.sort(table)).all() else table
 
     def labelled(self, pairs: np.ndarray, ids: NDArray[np.uint8]) -> Samples:
         return Samples(pairs.astype(np.int32), ids, self.cut.labels(pairs))
@@ -121,12 +129,17 @@ class Universe:
         ordered = np.arange(self.nodes, dtype=np.uint8).reshape(2, -1)
         return rng.permuted(np.tile(ordered, (count, 1, 1)), axis=2).reshape(count, self.nodes)
 
-    def grids(self, repeats: int, rng: np.random.Generator) -> Samples:
-        """Complete k × k grids: one labelled half of each class on each side, in every pairing."""
+    def grids(self, repeats: int, rng: np.random.Generator, radii: Iterable[int] = ()) -> Samples:
+        """Complete k × k grids: one labelled half of each class on each side, in every pairing.
+
+        Halves that look alike within one of the `radii` of their endpoints get the same ids there,
+        or else chance would let the ids tell them apart.
+        """
         count, half = self.halves.shape
-        ids = self.draw_ids(repeats * count, rng).reshape(repeats, count, -1)
+        ids = self.draw_ids(repeats * count, rng).reshape(repeats, count, 2, half).swapaxes(1, 2)
+        ids = aligned(ids, self.halves, self.task.bridges, radii)
         repeat, alice, bob = np.indices((repeats, count, count)).reshape(3, -1)
-        paired = np.hstack([ids[repeat, alice, :half], ids[repeat, bob, half:]])
+        paired = np.hstack([ids[repeat, 0, alice], ids[repeat, 1, bob]])
         return self.labelled(np.stack([alice, bob], axis=1), paired)
 
     def all_pairs(self) -> tuple[Samples, Law]:

@@ -49,9 +49,14 @@ def ceiling(
         return mass
     require(nodes, "this ceiling needs the number of nodes in one half")
     assert nodes
+    return majority_ceiling(mass, nodes, right_nodes)
+
+
+def majority_ceiling(node_ceiling: float, nodes: int, right_nodes: int | None = None) -> float:
+    """By Markov's inequality. `nodes` are those of one half."""
     needed = nodes + 1 if right_nodes is None else right_nodes
     require(1 <= needed <= 2 * nodes, f"right_nodes must be from 1 to {2 * nodes}, got {needed}")
-    return min(1.0, mass * 2 * nodes / needed)
+    return min(1.0, node_ceiling * 2 * nodes / needed)
 
 
 @typed

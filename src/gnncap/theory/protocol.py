@@ -71,14 +71,26 @@ class Protocol:
 
 
 @typed
-def consensus_by_blocks(halves: int, transcripts: int) -> float:
-    """Returns the chance that both sides are right, for so many equally likely `halves`.
+def consensus_by_blocks(halves: int | Law, transcripts: int) -> float:
+    """The best chance that both sides are right after one simultaneous exchange.
 
-    Each side sends its class modulo `transcripts`, and takes the other's class to lie in the same
-    block of that many as its own. So they are right together, exactly when the blocks agree.
+    The classes are put in blocks of `transcripts`, the likeliest first. Each side sends its place
+    in its block, and takes the other to lie in the same block. So they are right together,
+    exactly when the blocks agree. No protocol of one exchange does better.
+
+    Args:
+        halves: The number of equally likely halves, or their law.
+        transcripts: The different words that a side can send.
+
+    Returns:
+        The accuracy of that protocol, which is also a ceiling.
 
     >>> consensus_by_blocks(8, 2), round(consensus_by_blocks(6, 4), 3)
     (0.25, 0.556)
     """
-    blocks, rest = divmod(halves, transcripts)
-    return (blocks * transcripts**2 + rest**2) / halves**2
+    require(transcripts >= 1, f"there is always at least 1 transcript, got {transcripts}")
+    if isinstance(halves, int):
+        blocks, rest = divmod(halves, transcripts)
+        return (blocks * transcripts**2 + rest**2) / halves**2
+    masses = np.add.reduceat(np.sort(halves)[::-1], range(0, len(halves), transcripts))
+    return float(masses @ masses / masses.sum() ** 2)

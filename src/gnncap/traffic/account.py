@@ -7,9 +7,8 @@ import numpy as np
 
 from gnncap.spec import RunSpec
 from gnncap.theory.capacities import Architecture, Capacity
-from gnncap.traffic.schedule import capacity_of, exchanges
+from gnncap.traffic.schedule import FLOAT_BITS, capacity_of, exchanges
 
-FLOAT_BITS = 32
 LEAK, NO_LEAK, NOT_CHECKED = "leak found", "no leak found", "not checked"
 
 

@@ -1,39 +1,44 @@
 """When bits cross the cut, and how many."""
 
-from dataclasses import dataclass
-
 from gnncap.spec import ModelSpec
-from gnncap.theory.capacities import Capacity
+from gnncap.tasks.universe import Universe
+from gnncap.theory.capacities import Architecture, Capacity
+from gnncap.theory.timing import Exchange, Timeline
 
-
-@dataclass(frozen=True)
-class Exchange:
-    """Both sides send at once."""
-
-    sent: int  # it is made from the states after this many layers,
-    heard: int  # and added to the states after this many
-    bits: int  # of each speaker
-    bridges: int  # the first so many carry it; with none it is the global state
-
-    @property
-    def total(self) -> int:
-        """The bits that a side hears."""
-        return self.bits * max(1, self.bridges)
+FLOAT_BITS = 32
 
 
 def exchanges(model: ModelSpec, bridges: int) -> list[Exchange]:
-    """A layer's bits take that layer to cross, as any message does."""
-    if model.bridge_bits is not None:
-        middle = model.depth // 2
-        planned = [Exchange(middle, middle, model.bridge_bits, 1)]
+    """Those of a model under bits."""
+    if model.bridge_bits is None:
+        return by_layer(model.bits(), bridges)
+    middle = model.depth // 2
+    return [Exchange(middle, middle, model.bridge_bits, 1)] * bool(model.bridge_bits)
+
+
+def timeline(model: ModelSpec, universe: Universe) -> Timeline | None:
+    """None if its layers may carry more than its sizes say, or along other edges."""
+    bridges, whole = universe.task.bridges, universe.half_nodes
+    if model.under_bits:
+        planned = exchanges(model, bridges)
+    elif model.user_code or model.adaptive_depth:
+        return None
     else:
-        bits = model.bits()
-        planned = [
-            Exchange(layer, layer + 1, sizes[layer], speakers)
-            for layer in range(model.depth)
-            for sizes, speakers in ((bits.message_sizes, bridges), (bits.global_sizes, 0))
-        ]
-    return [exchange for exchange in planned if exchange.bits]
+        bits = model.symbol_bits or FLOAT_BITS
+        planned = by_layer(model.architecture(), bridges if model.bridge else 0, bits)
+    # A user's encoder or transform gets a whole half, and may read all of it at once.
+    stride, sight = whole if model.user_code else 1, whole if model.transform else 0
+    return Timeline(universe.halves, bridges, planned, model.depth, stride, sight)
+
+
+def by_layer(sizes: Architecture, bridges: int, bits_per_symbol: int = 1) -> list[Exchange]:
+    """A layer's bits take that layer to cross, as any message does."""
+    return [
+        Exchange(layer, layer + 1, bits_per_symbol * size, speakers)
+        for layer, (_, message, shared) in enumerate(sizes.layers())
+        for size, speakers in ((message * bool(bridges), bridges), (shared, 0))
+        if size
+    ]
 
 
 def capacity_of(planned: list[Exchange]) -> Capacity:

@@ -33,9 +33,10 @@ def conclude(
     nominal = judge.nominal()
     scores = {} if history.status == "diverged" else judge.scores(engine)
     scored = scored_record(engine, recipe, data, history, asdict(nominal) | scores)
+    with_ceilings = judge.ceilings(engine)
 
     def having(traffic: Traffic) -> Record:
-        return judge.with_ceilings(replace(scored, **asdict(traffic)))
+        return with_ceilings(replace(scored, **asdict(traffic)))
 
     if not model.user_code:
         record = having(engine.traffic(test))

@@ -17,6 +17,8 @@ def still_improving(history: History, recipe: Recipe) -> bool | None:
     """
     if history.status in ("diverged", "evaluated"):
         return None
+    if history.status == "stopped_early":
+        return False
     middle, last = history.curve[len(history.curve) // 2], history.curve[-1]
     choices = 2 if recipe.spec.model.head == "bits" else recipe.outputs
     progress = recipe.head.softmaxes * math.log(choices) - last["loss"]

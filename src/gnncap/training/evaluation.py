@@ -1,6 +1,7 @@
 """A run's accuracies, and the bits that they prove."""
 
 import math
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from gnncap.tasks.dataset import MAX_EVALUATED, Dataset
 from gnncap.tasks.universe import Samples
 from gnncap.theory.ceilings import NODE_READOUTS, certified_bits
 from gnncap.theory.counts import class_count
+from gnncap.traffic.schedule import timeline
 from gnncap.training.engines.interface import Engine
 from gnncap.training.limits import has_wl_ceiling
 from gnncap.training.record import POPULATION, SAMPLE
@@ -54,23 +56,33 @@ class Exam(NamedTuple):
         return wilson_interval(share, self.size) if self.drawn else (share, share)
 
 
+def complete_grids(model: ModelSpec, data: Dataset, least: int, *stream: int) -> Exam:
+    """With so many graphs or more, and with ids that say nothing that the model's views do not."""
+    universe, cells, law = data.universe, len(data.universe.halves) ** 2, data.universe.law
+    radii: Iterable[int] = ()
+    if model.transform and model.built_in:
+        radii = range(universe.half_nodes)
+    elif timed := timeline(model, universe):
+        radii = timed.views
+    rng = np.random.default_rng([data.sampling.seed, cells, *stream])
+    grids = universe.grids(math.ceil(least / cells), rng, radii)
+    return Exam(grids, None if law is None else law[grids.pairs].prod(axis=1), complete=True)
+
+
 def exam_for(model: ModelSpec, data: Dataset) -> Exam:
     """The whole population, if it is small and a ceiling can apply."""
-    universe, halves, law = data.universe, len(data.universe.halves), data.universe.law
+    universe, halves = data.universe, len(data.universe.halves)
     if model.readout != "sum" and halves**2 <= MAX_EVALUATED:
-        rng = np.random.default_rng([data.sampling.seed, halves**2])
-        grids = universe.grids(math.ceil(GRID_GRAPHS / halves**2), rng)
-        return Exam(grids, None if law is None else law[grids.pairs].prod(axis=1), complete=True)
+        return complete_grids(model, data, GRID_GRAPHS)
     if has_wl_ceiling(model) and class_count(halves) <= MAX_EVALUATED:
         samples, weights = universe.all_pairs()
         return Exam(samples, weights, complete=True, drawn=False)
     return Exam(data.test[:MAX_EVALUATED])
 
 
-def evaluate(engine: Engine, spec: RunSpec, data: Dataset) -> dict[str, Any]:
+def evaluate(engine: Engine, spec: RunSpec, data: Dataset, exam: Exam) -> dict[str, Any]:
     """The accuracy columns of a run."""
     model, readout = spec.model, READOUTS[spec.model.readout]
-    exam = exam_for(model, data)
     test, votes = exam.samples, engine.predict(exam.samples)
     # A random model's score is a sample's, whatever the graphs.
     exact = exam.complete and (

@@ -1,16 +1,23 @@
 """How each kind of task scores a trained network, and which ceilings it must stay under."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any, Protocol
 
 from gnncap.models.readouts import RECEIVERS
 from gnncap.spec import RunSpec
 from gnncap.tasks.dataset import Dataset
 from gnncap.theory.certificate import accuracy_ceiling, certify
+from gnncap.theory.timing import Ceilings
 from gnncap.traffic.account import Traffic
+from gnncap.traffic.schedule import timeline
 from gnncap.training import evaluation, limits
 from gnncap.training.engines.interface import Engine
 from gnncap.training.record import SAMPLE, Record
+
+# To see whether a run is at its ceiling. With more halves, a grid costs more than stopping saves.
+VALIDATION_GRAPHS, MOST_VALIDATED, VALIDATION_STREAM = 1_000, 50, 1
 
 
 class Judge(Protocol):
@@ -22,7 +29,11 @@ class Judge(Protocol):
     def scores(self, engine: Engine) -> dict[str, Any]:
         """The run's columns."""
 
-    def with_ceilings(self, run: Record) -> Record: ...
+    def is_at_ceiling(self, engine: Engine) -> bool:
+        """Whether it attains a proven ceiling below 100%, on validation graphs."""
+
+    def ceilings(self, engine: Engine) -> Callable[[Record], Record]:
+        """What adds them to a record, by the traffic that this states."""
 
     def excess(self, run: Record) -> str | None:
         """How it passes a ceiling, if it does."""
@@ -36,13 +47,38 @@ class GluedJudge:
         return Traffic.nominal(self.spec)
 
     def scores(self, engine: Engine) -> dict[str, Any]:
-        return evaluation.evaluate(engine, self.spec, self.data)
+        return evaluation.evaluate(engine, self.spec, self.data, self.exam)
 
-    def with_ceilings(self, run: Record) -> Record:
-        return limits.with_ceilings(run)
+    @cached_property
+    def exam(self) -> evaluation.Exam:
+        return evaluation.exam_for(self.spec.model, self.data)
+
+    @cached_property
+    def in_time(self) -> Ceilings | None:
+        model, universe = self.spec.model, self.data.universe
+        timed = None if model.readout == "sum" else timeline(model, universe)
+        return timed.ceilings(universe.law, universe.merging) if timed else None
+
+    def is_at_ceiling(self, engine: Engine) -> bool:
+        model = self.spec.model
+        if model.user_code or len(self.data.universe.halves) > MOST_VALIDATED or not self.in_time:
+            return False
+        if (limit := getattr(self.in_time, model.readout)) == 1:
+            return False
+        grids = evaluation.complete_grids(model, self.data, VALIDATION_GRAPHS, VALIDATION_STREAM)
+        reached = grids.accuracy(model.readout, engine.predict(grids.samples))
+        return reached >= limit - limits.ROUNDING
+
+    def ceilings(self, engine: Engine) -> Callable[[Record], Record]:
+        model, found = self.spec.model, self.in_time
+        transformed = model.built_in and model.transform and model.readout != "sum"
+        if transformed and self.exam.complete and (sights := engine.sights(self.exam.samples)):
+            measured = limits.on_grids(*sights, self.data.universe)
+            found = measured.capped(found or measured)
+        return partial(limits.with_ceilings, in_time=found)
 
     def excess(self, run: Record) -> str | None:
-        return limits.excess(run, evaluation.exam_for(self.spec.model, self.data).size)
+        return limits.excess(run, self.exam.size)
 
 
 class RelayJudge:
@@ -72,7 +108,13 @@ class RelayJudge:
             "floor": 0.5,
         }
 
-    def with_ceilings(self, run: Record) -> Record:
+    def is_at_ceiling(self, engine: Engine) -> bool:
+        return False  # a sample of payloads never shows that
+
+    def ceilings(self, engine: Engine) -> Callable[[Record], Record]:
+        return self.with_ceiling
+
+    def with_ceiling(self, run: Record) -> Record:
         payload, bits = self.spec.task.payload, run.cut_bits
         ceiling = None if bits is None else accuracy_ceiling(bits, payload)
         return replace(run, payload=payload, ceiling=ceiling)

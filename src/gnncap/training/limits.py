@@ -4,8 +4,12 @@ import math
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from gnncap.spec import ModelSpec
+from gnncap.tasks.universe import Universe
 from gnncap.theory.ceilings import NODE_READOUTS, anonymous_ceiling, ceiling
+from gnncap.theory.timing import ENDLESS, Ceilings, namable
 from gnncap.training.record import POPULATION, Record
 
 ROUNDING = 1e-12
@@ -16,15 +20,34 @@ def has_wl_ceiling(model: ModelSpec) -> bool:
     return model.anonymous and not (model.user_code or model.under_bits or model.adaptive_depth)
 
 
-def with_ceilings(run: Record) -> Record:
+def on_grids(hashes: np.ndarray, bits: np.ndarray, universe: Universe) -> Ceilings:
+    """From an engine's `sights` of complete grids."""
+    count, half = universe.halves.shape
+
+    def by_own_half(values: np.ndarray) -> np.ndarray:
+        """[grids of each side, nodes, own halves, other halves]"""
+        alice, bob = values.reshape(-1, count, count, 2, half).transpose(3, 0, 4, 1, 2)
+        return np.concatenate([alice, bob.swapaxes(2, 3)])
+
+    chances = np.ones(count) if universe.law is None else universe.law
+    named = namable(chances, [(by_own_half(hashes), by_own_half(bits))], universe.merging)
+    return Ceilings.of_nodes(named.swapaxes(1, 2), chances)
+
+
+def with_ceilings(run: Record, in_time: Ceilings | None) -> Record:
+    """`in_time` counts only if nothing leaks, which is when the run has `cut_bits`."""
     if run.test_accuracy is None:
         return run
-    universe, columns = run.universe, dict[str, Any]()
+    universe, columns, limits = run.universe, dict[str, Any](), []
     if run.readout != "sum" and run.cut_bits is not None:
-        for name in NODE_READOUTS:
-            limit = ceiling(universe.answers, 2 ** min(run.cut_bits, 64), name, universe.half_nodes)
+        words = 2 ** min(run.cut_bits, ENDLESS)
+        by_capacity = Ceilings(
+            *(ceiling(universe.answers, words, it, universe.half_nodes) for it in NODE_READOUTS)
+        )
+        for name, limit in by_capacity.capped(in_time or by_capacity)._asdict().items():
             columns[f"{name}_ceiling"] = rounded_up(limit, getattr(run, f"{name}_accuracy"))
-    limits = [columns[f"{run.readout}_ceiling"]] if columns else []
+        limits.append(columns[f"{run.readout}_ceiling"])
+        columns["capacity_ceiling"] = max(getattr(by_capacity, run.readout), *limits)
     if has_wl_ceiling(run.spec.model):
         halves, law, labels = universe.halves, universe.law, universe.cut.table
         limit = anonymous_ceiling(halves, run.depth, law, run.spec.bridges, labels)

@@ -18,6 +18,7 @@ from gnncap.tasks.universe import Samples
 from gnncap.training.blocks import draw_block, draw_order
 from gnncap.training.engines.interface import Block, Engine
 from gnncap.training.evaluation import accuracy
+from gnncap.training.judges import JUDGES, Judge
 from gnncap.training.recipe import Recipe
 
 MAX_BLOCK_GRAPHS = 256_000
@@ -62,7 +63,7 @@ def fit(
         MAX_BLOCK_STEPS,
         MAX_BLOCK_GRAPHS // recipe.batch_size,
     )
-    saved = time.monotonic()
+    judge, saved = JUDGES[recipe.spec.task.kind](recipe.spec, data), time.monotonic()
     while history.status == "running":
         began = time.perf_counter()
         rng = np.random.default_rng([recipe.spec.seed, history.steps])
@@ -79,7 +80,7 @@ def fit(
             engine.calibrate(block.samples, order)
             history.has_constant_layer = calm_constant_channels(engine)
         if math.isfinite(loss) and non_finite(engine) <= masks:
-            history.status = validate(engine, recipe, data.validation, loss, history)
+            history.status = validate(engine, recipe, judge, data.validation, loss, history)
         else:
             history.status = "diverged"
         report(history)
@@ -126,15 +127,19 @@ def non_finite(engine: Engine) -> set[str]:
     return {name for name, values in engine.weights().items() if not np.isfinite(values).all()}
 
 
-def validate(engine: Engine, recipe: Recipe, graphs: Samples, loss: float, history: History) -> str:
+def validate(
+    engine: Engine, recipe: Recipe, judge: Judge, graphs: Samples, loss: float, history: History
+) -> str:
     """Extend the learning curve, and return the run's status."""
     readout, first = recipe.readout, QUICK_VALIDATION // recipe.schedule.thrift
     quick = accuracy(engine, graphs[:first], readout)
     history.curve.append({"step": history.steps, "loss": loss, "validation_accuracy": quick})
     if history.steps == recipe.steps:
         return "diverged" if loss > recipe.diverged_loss else "completed"
-    if recipe.spec.training.early_stop and quick == 1:
+    if not recipe.spec.training.early_stop:
+        return "running"
+    if quick == 1:
         rest = graphs[first:MAX_EVALUATED]
         if not len(rest) or accuracy(engine, rest, readout) == 1:
             return "stopped_early"
-    return "running"
+    return "stopped_early" if judge.is_at_ceiling(engine) else "running"

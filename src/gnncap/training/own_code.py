@@ -9,9 +9,9 @@ from gnncap._support.sources import files_digest
 # By folder. A test checks the list against the code that training really runs.
 SHARED = {
     "spec": "*",
-    "graphs": "_* enumeration gluing graph_list refinement",
+    "graphs": "_* enumeration gluing graph_list refinement views",
     "tasks": "cut dataset kinds task universe",
-    "theory": "capacities ceilings counts laws",
+    "theory": "capacities ceilings counts laws protocol timing",
     "models": "heads initial presets readouts",
     "traffic": "*",
     "training": "_candidates blocks conclusion convergence engine_choice evaluation experiment "

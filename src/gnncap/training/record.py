@@ -69,6 +69,7 @@ class Result:
     constant_guess: float | None = None
     # Runs of formats 1 and 2 lack these.
     floor: float | None = None
+    capacity_ceiling: float | None = None
     tested_on: str | None = None
     unchecked_reason: str | None = None
     still_improving: bool | None = None

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 from gnncap._support.words import counted
-from gnncap.traffic.account import FLOAT_BITS, LEAK, NOT_CHECKED
+from gnncap.traffic.account import LEAK, NOT_CHECKED
+from gnncap.traffic.schedule import FLOAT_BITS
+from gnncap.training.limits import ROUNDING
 from gnncap.training.record import POPULATION, Result
 
 SCORED = {
@@ -14,14 +16,15 @@ SCORED = {
 }
 ENDINGS = {
     "completed": "trained on {seen:,} graphs in {seconds:.1f} s",
-    "stopped_early": "reached 100% validation accuracy after {seen:,} graphs, in {seconds:.1f} s",
+    "stopped_early": "reached {goal} after {seen:,} graphs, in {seconds:.1f} s",
     "diverged": "diverged after {seen:,} graphs; try a lower learning rate",
     "evaluated": "evaluated as it was given",
 }
 
 
 def summary(run: Result) -> str:
-    ending = ENDINGS[run.status].format(seen=run.graphs_seen, seconds=run.train_seconds)
+    goal = "100% validation accuracy" if run.validation_accuracy == 1 else "its ceiling"
+    ending = ENDINGS[run.status].format(goal=goal, seen=run.graphs_seen, seconds=run.train_seconds)
     sizes = [f"depth {run.depth}", f"width {run.width}", run.variant]
     sizes.append(f"{run.parameters:,} parameters" if run.parameters else "")
     heading = f"{run.model} on {run.task} ({', '.join(filter(None, sizes))}): {ending}."
@@ -117,6 +120,8 @@ def ceiling(run: Result) -> str:
         return "none applies, since what crosses between the halves is not known to be limited"
     by_bits = run.ceiling == getattr(run, f"{run.readout}_ceiling", None)
     limit = "with this capacity" if by_bits else "of this depth without node ids"
+    if by_bits and run.ceiling < (run.capacity_ceiling or 0) - ROUNDING:
+        limit = "with this capacity and timing"
     if run.ceiling == 1:
         return f"100%: theory does not limit a network {limit}"
     proven, whole = (

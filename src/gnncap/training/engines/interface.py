@@ -35,6 +35,9 @@ class Engine(Protocol):
 
     def traffic(self, samples: Samples) -> Traffic: ...
 
+    def sights(self, samples: Samples) -> tuple[np.ndarray, np.ndarray] | None:
+        """After a fixed transform, for each node: a hash of all that can reach it, and the bits."""
+
     def parameter_count(self) -> int: ...
 
     def weights(self) -> Arrays:

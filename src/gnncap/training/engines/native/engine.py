@@ -126,6 +126,9 @@ class NativeEngine:
     def traffic(self, samples: Samples) -> Traffic:
         return Traffic.of(self.model.architecture().capacity(self.recipe.spec.bridges))
 
+    def sights(self, samples: Samples) -> None:
+        """It takes no transform."""
+
     def parameter_count(self) -> int:
         return sum(view.size for view in self.named(self.kernel.parameters).values())
 

@@ -201,6 +201,16 @@ class TorchEngine:
         with self.mode(False, False):
             return self.feed.traffic(self.network.body, samples)
 
+    def sights(self, samples: Samples) -> tuple[np.ndarray, np.ndarray] | None:
+        from gnncap.probes.sights import sights  # it imports PyG
+
+        if not self.glue.transformer or self.glue.transformer.random:
+            return None
+        starts = range(0, len(samples), EVALUATION_BATCH)
+        batches = (self.glue.from_samples(samples[it : it + EVALUATION_BATCH]) for it in starts)
+        hashes, bits = zip(*(sights(it, self.model) for it in batches), strict=True)
+        return np.concatenate(hashes), np.concatenate(bits)
+
     def parameter_count(self) -> int:
         return sum(parameter.numel() for parameter in self.network.parameters())
 

@@ -41,7 +41,7 @@ class GluedFeed:
     def given(self, samples: Samples) -> DenseBatch:
         """What the transform gets, or with none the first layer."""
         graphs = self.glue.from_samples(samples)
-        return apart(graphs) if self.model.under_bits else graphs
+        return apart(graphs, self.model) if self.model.under_bits else graphs
 
     def set_up(self, transform: Transform | None, trial: Samples) -> Inputs:
         inputs = Inputs.ids_of(self.recipe.task)

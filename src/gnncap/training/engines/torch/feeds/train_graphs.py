@@ -22,7 +22,7 @@ class TrainGraphs(PygDataset):
     def __init__(self, spec: RunSpec, universe: Universe, builder: BatchBuilder) -> None:
         super().__init__(transform=builder.transformer and builder.transformer.apply)
         self.spec, self.universe, self.parts = spec, universe, 2 if spec.model.under_bits else 1
-        self.x = (faint(builder.x) if spec.model.under_bits else builder.x).cpu().numpy()
+        self.x = faint(builder.x, spec.model).cpu().numpy()
         self.builder, self.side = builder, builder.side.cpu().numpy()
 
     @cached_property
