@@ -47,6 +47,8 @@ def train(
     bridge_bits: int | None = None,
     message_bits: int | Sequence[int] | None = None,
     global_bits: int | Sequence[int] | None = None,
+    spreading_loss: bool = True,
+    faint_ids: bool = True,
     symbol_bits: int | None = None,
     layer_widths: Sequence[int] | None = None,
     message_size: int | Sequence[int] | None = None,
@@ -110,6 +112,8 @@ def train(
         message_bits: Let only this many bits cross each bridge each way, at every layer or at
             each.
         global_bits: Bits of global state, likewise. Nothing but bits then crosses.
+        spreading_loss: Under bits, add the loss that makes the halves use all words.
+        faint_ids: Under bits, show the node ids at 1% of their strength.
         symbol_bits: Let each channel of every message of a built-in model, and of its global
             state, take one of 2^b values, on every edge. States stay floats.
         layer_widths: The width of each layer of a built-in model.
@@ -127,7 +131,8 @@ def train(
         learning_rate: The peak rate.
         weight_decay: Each step shrinks all weights by this times the rate, as AdamW does.
         full_softmax: Score every class in every step, on large tasks too.
-        early_stop: Stop at 100% validation accuracy.
+        early_stop: Stop at 100% validation accuracy, or once a built-in model attains its
+            ceiling.
         engine: By default native where it can run, else torch.
         device: Where to train. auto takes a GPU if there is one, unless the native engine is
             faster.
@@ -156,6 +161,8 @@ def evaluate(
     bridge_bits: int | None = None,
     message_bits: int | Sequence[int] | None = None,
     global_bits: int | Sequence[int] | None = None,
+    spreading_loss: bool = True,
+    faint_ids: bool = True,
     symbol_bits: int | None = None,
     layer_widths: Sequence[int] | None = None,
     message_size: int | Sequence[int] | None = None,
@@ -211,6 +218,8 @@ def evaluate(
         message_bits: Let only this many bits cross each bridge each way, at every layer or at
             each.
         global_bits: Bits of global state, likewise. Nothing but bits then crosses.
+        spreading_loss: Under bits, add the loss that makes the halves use all words.
+        faint_ids: Under bits, show the node ids at 1% of their strength.
         symbol_bits: Let each channel of every message of a built-in model, and of its global
             state, take one of 2^b values, on every edge. States stay floats.
         layer_widths: The width of each layer of a built-in model.
@@ -228,7 +237,8 @@ def evaluate(
         learning_rate: The peak rate.
         weight_decay: Each step shrinks all weights by this times the rate, as AdamW does.
         full_softmax: Score every class in every step, on large tasks too.
-        early_stop: Stop at 100% validation accuracy.
+        early_stop: Stop at 100% validation accuracy, or once a built-in model attains its
+            ceiling.
         engine: By default native where it can run, else torch.
         device: Where to train. auto takes a GPU if there is one, unless the native engine is
             faster.

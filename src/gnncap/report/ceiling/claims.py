@@ -34,26 +34,18 @@ def one_line(runs: pd.DataFrame) -> Finding:
 
 @CLAIMS.add(
     "ours",
-    "Bits that come too early or too late are worth less, though Lemma 2.1 counts them",
-    "as a share of the ceiling, each such network's mean node accuracy is at least 5 points under "
-    "that of the same bits, well timed",
+    "A ceiling that knows time foretells what networks reach, whenever their bits are sent",
+    "of at least 30 new timetables on 3 tasks, no run is above it, and the median share of it is "
+    "at least 98%",
 )
-def timing_matters(runs: pd.DataFrame) -> Finding:
-    cells = budgets(runs)
-    keys = ["task", "kind", "cut_bits"]
-    timely = well_timed(runs).groupby(keys).share.max().rename("timely")
-    mistimed = cells[cells.timing != "well timed"].join(timely, on=keys).dropna(subset="timely")
-    if mistimed.empty:
+def timing_is_foretold(runs: pd.DataFrame) -> Finding:
+    cells = budgets(runs).query("timing == 'new timetable'")
+    if cells.empty:
         return NO_RUNS
-    text = (
-        f"{len(mistimed)} networks reach {mistimed.share.min():.0%} to {mistimed.share.max():.0%} "
-        f"of the ceiling on mean node accuracy; well timed, the same bits reach at least "
-        f"{mistimed.timely.min():.0%}{on_samples(mistimed)}"
-    )
-    lacking = "" if mistimed.timing.nunique() == 2 else "it takes both early and late bits"
-    if mistimed.timely.min() < CLOSE:
-        lacking = "the same bits fall short when well timed, too"
-    return Finding(text, (mistimed.timely - mistimed.share).min() >= 0.05, lacking)
+    above = (~cells.sampled & (cells.test_max > cells.ceiling)).sum()
+    text = f"{len(cells)} timetables reach a median of {cells.share.median():.1%} of it"
+    lacking = too_few(len(cells), 30, "timetables") or too_few(cells.task.nunique(), 3, "tasks")
+    return Finding(text, not above and cells.share.median() >= 0.98, lacking)
 
 
 @CLAIMS.add(

@@ -2,23 +2,26 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any, Literal, get_args
 
 from gnncap._support.settings import setting
-from gnncap.spec import ModelSpec
+from gnncap.spec import ModelSpec, RunSpec
 from gnncap.tasks.task import Task
 from gnncap.tasks.universe import Universe
 from gnncap.theory.complexity import worst_case_symbols
+from gnncap.training.recipe import Recipe
 from gnncap.workflow.config import Config, own_seeds
-from gnncap.workflow.studies.splits import SPLITS, Split
 from gnncap.workflow.studies.study import Figure, Row, Study, Table
+from gnncap.workflow.studies.timetables import SPLITS, TIMETABLES, Timetable, WellTimed
 
-Part = Literal["exchange", "splits", "timing", "consensus", "larger", "variants"]
+Part = Literal[
+    "exchange", "splits", "timing", "timetables", "conditions", "consensus", "larger", "variants"
+]
 SMALL_HALVES, MOST_HALVES = range(4, 22), 235
-SWEPT = {
-    "graph12": range(3, 9),
-    "tree18": range(4, 7),
-}  # the larger tasks that get more than one budget
+SWEPT = {"graph12": range(3, 9), "tree18": range(4, 7)}  # larger tasks with several budgets
+CONDITIONS = {"no spreading loss": "spreading_loss", "ids at full strength": "faint_ids"}
+LONGER = 4  # times the steps
 VARIANT_STEPS = 1_500
 
 
@@ -31,8 +34,9 @@ class Ceiling:
     )
     parts: tuple[Part, ...] = setting(
         get_args(Part),
-        "One exchange of each size; other splits; badly timed bits; consensus; the other top-level "
-        "tasks, unless ceiling.tasks is set; variants of the model.",
+        "One exchange of each size; other splits; badly timed bits; more timetables; training "
+        "without the spreading loss or faint ids; consensus; the other top-level tasks, unless "
+        "ceiling.tasks is set; variants of the model.",
     )
     seeds: tuple[int, ...] | None = own_seeds()
 
@@ -54,6 +58,8 @@ def runs(config: Config) -> Iterator[Row]:
         "exchange": (one_exchange, tasks),
         "splits": (other_splits, tasks),
         "timing": (bad_timing, largest),
+        "timetables": (timetables, tasks),
+        "conditions": (conditions, tasks),
         "consensus": (consensus, tasks),
         "larger": (larger_tasks, others),
         "variants": (variants, largest),
@@ -70,7 +76,7 @@ def enough_bits(config: Config, task: Task) -> int:
 def one_exchange(config: Config, tasks: list[Task]) -> Iterator[Row]:
     for task in tasks:
         for bits in range(enough_bits(config, task) + 2):
-            yield from rows(config, task, Split(1, (bits,)))
+            yield from rows(config, task, WellTimed(1, (bits,)))
 
 
 def other_splits(config: Config, tasks: list[Task]) -> Iterator[Row]:
@@ -85,17 +91,36 @@ def other_splits(config: Config, tasks: list[Task]) -> Iterator[Row]:
 
 def bad_timing(config: Config, tasks: list[Task]) -> Iterator[Row]:
     for task in tasks:
-        bits = (max(1, enough_bits(config, task) - 1),)
-        for split, start in [(Split(1, bits), start) for start in (0, 1, -2, -1)] + [
-            (Split(shared=bits), 0)
-        ]:
-            yield from rows(config, task, split, start)
+        bits = max(1, enough_bits(config, task) - 1)
+        for layer in (1, 2, -2, -1):
+            timing = "too early" if layer > 0 else "too late"
+            yield from rows(config, task, Timetable({layer: bits}, timing=timing))
+        yield from rows(config, task, Timetable(shared={1: bits}, timing="too early"))
+
+
+def timetables(config: Config, tasks: list[Task]) -> Iterator[Row]:
+    for task, timetable in product(tasks, TIMETABLES):
+        if timetable.bridges <= config.outline(task).half_nodes:
+            yield from rows(config, task, timetable)
+
+
+def conditions(config: Config, tasks: list[Task]) -> Iterator[Row]:
+    """Each help of ours is left out in turn; on the largest task also with more steps."""
+    largest = max(tasks, key=lambda task: config.outline(task).halves, default=None)
+    for task, (name, key) in product(tasks, CONDITIONS.items()):
+        bits = WellTimed(1, (max(1, enough_bits(config, task) - 1),))
+        for spec, own in rows(config, task, bits, **{key: False}):
+            yield spec, own | {"kind": "condition", "condition": name}
+            if task == largest:
+                steps = LONGER * Recipe(spec, config.outline(task)).steps
+                longer = {"kind": "condition", "condition": f"{name}, {LONGER}× the steps"}
+                yield spec.with_training(steps=steps), own | longer
 
 
 def consensus(config: Config, tasks: list[Task]) -> Iterator[Row]:
     for task in tasks:
         for bits in range(1, enough_bits(config, task)):
-            yield from rows(config, task, Split(1, (bits,)), readout="consensus")
+            yield from rows(config, task, WellTimed(1, (bits,)), readout="consensus")
 
 
 def larger_tasks(config: Config, tasks: list[Task]) -> Iterator[Row]:
@@ -103,7 +128,7 @@ def larger_tasks(config: Config, tasks: list[Task]) -> Iterator[Row]:
     for task in tasks:
         budgets = sorted({enough_bits(config, task), *SWEPT.get(task.name, ())})
         for bits in budgets if config.outline(task).halves <= MOST_HALVES else []:
-            yield from rows(config, task, Split(1, (bits,)))
+            yield from rows(config, task, WellTimed(1, (bits,)))
 
 
 def variants(config: Config, tasks: list[Task]) -> Iterator[Row]:
@@ -119,24 +144,18 @@ def variants(config: Config, tasks: list[Task]) -> Iterator[Row]:
                 yield spec, describe(config, task) | {"kind": "variant", "split": name}
         skewed = replace(task, edge_probability=task.edge_probability or 0.3)
         name = f"halves from G(v, {skewed.edge_probability})"
-        yield from rows(config, skewed, Split(1, (2,)), columns={"kind": "variant", "split": name})
+        for spec, own in rows(config, skewed, WellTimed(1, (2,))):
+            yield spec, own | {"kind": "variant", "split": name}
 
 
 def rows(
-    config: Config,
-    task: Task,
-    split: Split,
-    start: int | None = None,
-    readout: str = "node",
-    columns: dict[str, str] | None = None,
-) -> Iterator[Row]:
-    task = replace(task, bridges=split.bridges)
-    model = ModelSpec.of(readout=readout, **split.settings(Universe.of(task), start))
-    timing = "well timed" if start is None else "too early" if start >= 0 else "too late"
-    place = "" if start is None else f" in layer {start % model.depth + 1} of {model.depth}"
-    own = {"kind": split.kind, "split": f"{split}{place}", "timing": timing}
+    config: Config, task: Task, bits: WellTimed | Timetable, **settings: Any
+) -> Iterator[tuple[RunSpec, dict[str, Any]]]:
+    universe = Universe.of(task := replace(task, bridges=bits.bridges))
+    model = ModelSpec.of(**bits.settings(universe), **settings)
+    own = {"kind": bits.kind, "split": bits.name(universe), "timing": bits.timing}
     for spec in config.specs([task], [model]):
-        yield spec, describe(config, task) | own | (columns or {})
+        yield spec, describe(config, task) | own
 
 
 def describe(config: Config, task: Task) -> dict[str, Any]:

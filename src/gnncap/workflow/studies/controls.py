@@ -14,7 +14,8 @@ TEXTBOOK_RATES = (0.001, 0.005, 0.02)  # the report takes the best on validation
 def controls(config: Config) -> Iterator[Row]:
     large = ModelSpec(depth=max(config.grid.depths), width=max(config.grid.widths))
     altered = [large, replace(large, anonymous=True), replace(large, bridge=False)]
-    yield from config.specs(config.glued, altered)
+    for spec in config.specs(config.glued, altered):
+        yield spec, {"halves": config.outline(spec.task).halves}
 
     small = ModelSpec(depth=4, width=4)
     tasks = [task for task in config.glued if config.outline(task).halves in SMALL_HALVES]
