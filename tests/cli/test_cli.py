@@ -87,6 +87,20 @@ def test_bounds_and_train_give_one_capacity(gnncap, sizes, capacity):
     assert {verdict["capacity"] for verdict in verdicts} == {run["capacity"]} == {capacity}
 
 
+def test_bounds_knows_time_where_it_can_enumerate(gnncap):
+    def node(task):
+        return json.loads(gnncap(f"bounds {task} --depth 3 --message-bits 9,0,0 --json"))[
+            "verdicts"
+        ][1]
+
+    assert node("graph10") == node("graph10") | {
+        "ceiling": 1,
+        "ceiling_in_time": 1 / 21,
+        "verdict": "ruled out",
+    }
+    assert node("graph40")["ceiling_in_time"] is None
+
+
 def test_several_bridges_from_sample_to_predict(gnncap):
     gnncap("train graph8 --bridges 3 --depth 4 --out run")
     sample = gnncap("sample graph8 --bridges 3 --count 200") + gnncap("sample graph8 --count 9")

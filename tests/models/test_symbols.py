@@ -79,7 +79,8 @@ def test_a_run_that_resumes_while_it_hardens_equals_an_unbroken_one(
 def test_the_accuracy_ceiling_follows_on_a_glued_task():
     sizes = {"symbol_bits": 2, "depth": 1, "message_size": 1}
     run = gnncap.train("graph8", readout="node", **BRIEF | sizes)
-    assert (run.capacity, run.cut_bits, run.ceiling) == (2, 2, 4 / 6)
+    assert (run.capacity, run.cut_bits, run.capacity_ceiling) == (2, 2, 4 / 6)
+    assert run.ceiling == 1 / 6  # in its only layer, an endpoint has seen nothing
     assert "each half can hear at most 2 bits" in str(run)
 
 

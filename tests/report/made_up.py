@@ -49,7 +49,7 @@ def tasks():
 
 def controls():
     def rows(size, accuracy=1.0, **shared):
-        return runs([(task, *size, accuracy) for task in PAPER_TASKS[:3]], **shared)
+        return runs([(task, *size, accuracy) for task in PAPER_TASKS[:3]], halves=6, **shared)
 
     return joined(
         rows((8, 16)),
@@ -71,12 +71,15 @@ def readout():
 
 
 def ceiling():
-    def rows(bits, share=1.0, **own):
+    def rows(bits, share=1.0, in_time=1.0, **own):
         halves = pd.Series([6, 7, 8])
-        limit = (2**bits / halves).clip(upper=1)
+        counted = (2**bits / halves).clip(upper=1)
+        limit = in_time * counted
         columns = {"readout": "node", "kind": "one exchange", "timing": "well timed"}
         columns |= {"family": "graph", "nodes": [8, 10, 12], "halves": halves, "split": str(bits)}
-        columns |= {"cut_bits": bits, "ceiling": limit, "consensus_accuracy": limit / 2}
+        columns |= {"cut_bits": bits, "capacity": 2 * bits, "tested_on": "population"}
+        columns |= {"ceiling": limit, "capacity_ceiling": counted}
+        columns |= {"consensus_accuracy": limit / 2, "consensus_ceiling": limit}
         cells = [
             (task, 6, 32, share * it) for task, it in zip(PAPER_TASKS[1:], limit, strict=False)
         ]
@@ -86,9 +89,11 @@ def ceiling():
         rows(2),
         rows(3),
         rows(2, kind="several layers", split="1+1"),
-        rows(2, 0.2, timing="too early", split="2 in layer 1 of 6"),
-        rows(2, 0.2, timing="too late", split="2 in layer 6 of 6"),
-        rows(2, 0.9, readout="consensus"),
+        rows(3, kind="global state", split="global 3", capacity=3, consensus_accuracy=1.0),
+        *(rows(2, 1, 0.5, timing="new timetable", split=f"2 in layer {it}") for it in range(10)),
+        rows(2, 0.9, kind="condition", condition="no spreading loss"),
+        rows(2, 0.9, kind="condition", condition="ids at full strength"),
+        rows(2, readout="consensus"),
     )
 
 

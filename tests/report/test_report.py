@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
@@ -5,6 +7,7 @@ from report.made_up import TABLES, joined, runs, scored
 
 from gnncap.report.claims import claim_table
 from gnncap.report.comparison.table import comparison_table
+from gnncap.report.findings import findings_text
 from gnncap.report.maps import depth_width
 from gnncap.report.paper.figures import figure3
 from gnncap.report.paper.ids import id_table
@@ -55,10 +58,11 @@ def test_the_id_table_takes_the_best_width_by_validation():
     assert table.anonymous_ceiling.iloc[0] < table.anonymous_ceiling.iloc[1] == pytest.approx(1)
 
 
-def test_figure3_marks_a_bound_that_a_protocol_beats():
+def test_figure3_shades_what_no_protocol_can_do_with():
     figure = figure3(runs([(task, 2, 2, 0.5) for task in TASKS.task]), TASKS)
-    graphs, trees = (" ".join(it.get_legend_handles_labels()[1]) for it in figure.axes[:2])
-    assert "wrong" in trees and "wrong" not in graphs
+    shaded = [axes.patches[0].get_data().values.item() for axes in figure.axes[:2]]
+    assert shaded == TASKS.expected_both.tolist()
+    assert len(figure.legends[0].texts) == 3
 
 
 @pytest.mark.parametrize("draw", [depth_width, lambda grid: figure3(grid, TASKS)])
@@ -71,11 +75,29 @@ def test_long_titles_stay_inside_the_figure_and_apart(draw):
     assert 0 <= first.x0 < first.x1 < second.x0 < second.x1 <= figure.bbox.x1
 
 
-def test_users_text_stays_text_in_the_summary():
+def all_claims(tables):
+    return claim_table((from_report(it.claims) for it in STUDIES.values() if it.claims), tables)
+
+
+@pytest.fixture(scope="module")
+def claims():
+    return all_claims(TABLES)
+
+
+def test_users_text_stays_text_in_the_summary(claims):
     assert as_text("<b>|[x](y)\n") == r"\<b\>\|\[x\](y)"
-    assert "<b>" not in findings_html(
-        claim_table([], {}).reindex([0], fill_value="<b>").assign(source="ours")
-    )
+    marked, tables = claims.assign(measured="<i>"), {"runs": TABLES["runs"].assign(gluing="any")}
+    assert "<i>" not in findings_html(marked) + summary_text(marked, TABLES | tables)
+
+
+def test_the_summary_opens_with_five_findings_that_follow_their_verdicts(claims):
+    text = summary_text(claims, TABLES | {"runs": TABLES["runs"].assign(gluing="fixed")})
+    opening = text.split("# All claims")[0]
+    drawn = {file for it in STUDIES.values() for product in it.products for file in product.files}
+    assert len(shown := re.findall(r"\]\((.+)\)", opening)) == 5 and set(shown) <= drawn
+    assert "## 2. That experiment does not test" in opening and "|" not in opening
+    assert "## 3. Not supported: “In that experiment, width decides" in opening
+    assert "3. Not supported: “In that" in findings_text(claims)
 
 
 def tiny(table):
@@ -130,6 +152,6 @@ def test_every_product_survives(case, tmp_path):
                 )
             if isinstance(made, Figure) and case in ("all diverged", "several seeds"):
                 made.draw_without_rendering()
-    claims = claim_table((from_report(it.claims) for it in STUDIES.values() if it.claims), tables)
+    claims = all_claims(tables)
     assert set(claims.verdict[claims.source == "paper"]) == {"not judged"}
     assert " nan" not in summary_text(claims, tables) + findings_html(claims)

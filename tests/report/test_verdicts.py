@@ -1,6 +1,8 @@
-"""Each rule on tables that pass it, that fail it, and that cannot decide it."""
+"""Each rule on tables that pass it, that fail it, and that cannot decide it; and on its control."""
 
 from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,6 +10,7 @@ from report.made_up import NEEDED, TABLES, joined, scored
 
 from gnncap.report.claims import MEASUREMENT, claim_table
 from gnncap.report.controls import split_controls
+from gnncap.report.tables import read_table
 from gnncap.workflow.stages import from_report
 from gnncap.workflow.studies import STUDIES
 
@@ -20,12 +23,19 @@ def only(table, words):
     return replace(claims, claims=[claim])
 
 
-def finding(table, words, change=lambda runs: runs, **tables):
+def judged(table, words, change=lambda runs: runs, **tables):
     claims = only(table, words)
-    return claims.claims[0].judge(claims.evidence(change(TABLES[table]), TABLES | tables))
+    (claim,), evidence = claims.claims, claims.evidence(change(TABLES[table]), TABLES | tables)
+    return claim, evidence, claim.judge(evidence)
 
 
-@pytest.mark.parametrize("words", ["is tight", "too early", "for consensus", "how near"])
+def finding(table, words, change=lambda runs: runs, **tables):
+    claim, evidence, found = judged(table, words, change, **tables)
+    verdict, reason = claim.verdict(found, evidence)
+    return SimpleNamespace(measured=found.measured, verdict=verdict, reason=reason)
+
+
+@pytest.mark.parametrize("words", ["is tight", "knows time", "for consensus", "how near"])
 def test_beside_a_ceiling_a_sample_is_called_one(words):
     def measured(tested_on, luck):
         def change(runs):
@@ -78,9 +88,17 @@ CASES = [
     ("controls", "Our recipe", setting("learning_rate == 0.001", 1), ONE_TASK),
     ("readout", "measures size", by("depth * width / 200", "not bridge"), SMALL_GRID),
     ("ceiling", "is tight", setting("split == '1+1'", 0.1), keeping("kind == 'one exchange'")),
-    ("ceiling", "too early", setting("timing == 'too late'", 0.5), keeping("timing != 'too late'")),
-    ("ceiling", "no more bits", setting("cut_bits == 3", 0.98), keeping("cut_bits < 3")),
+    ("ceiling", "knows time", by("ceiling * 0.97", "timing == 'new timetable'"), ONE_TASK),
+    ("ceiling", "spreading loss", by("ceiling", "condition == 'no spreading loss'"), ONE_TASK),
+    ("ceiling", "fewest bits", setting("cut_bits == 3", 0.94), keeping("cut_bits < 3")),
     ("ceiling", "Trained for consensus", setting("readout == 'consensus'", 0.3), ONE_TASK),
+    (
+        "ceiling",
+        "With a global state",
+        lambda runs: runs.assign(consensus_accuracy=0.98),
+        keeping("kind != 'global state'"),
+    ),
+    ("runs", "width decides", by("depth / 9"), SMALL_GRID),
     *(
         (table, f"{words} {scope}", by(formula, where), SMALL_GRID)
         for words, formula in [
@@ -96,6 +114,10 @@ CASES = [
     ),
 ]
 
+# The other claims hold in the made-up tables as they are.
+PASSING = {"width decides": by("width / 17")}
+PASSING |= {f"mostly cannot {it}": needing(lambda bound: 25) for it in (LAST, EVERY)}
+
 
 def test_every_rule_has_a_case():
     rules = [it for claims in ALL.values() for it in claims.claims if it.source != MEASUREMENT]
@@ -106,7 +128,11 @@ def test_every_rule_has_a_case():
     ("table", "words", "failing", "undecided"), CASES, ids=[it[1] for it in CASES]
 )
 def test_a_rule(table, words, failing, undecided):
-    assert finding(table, words).verdict == "supported"
+    passing = PASSING.get(words, lambda runs: runs)
+    assert finding(table, words, passing).verdict == "supported"
+    claim, evidence, _ = judged(table, words, passing)
+    controls = [claim.judge(case) for case in claim.control.cases(evidence)]
+    assert all(it.measured for it in controls) and np.mean([it.holds for it in controls]) <= 0.05
     assert finding(table, words, failing).verdict == "not supported"
     assert finding(table, words, undecided).verdict == "not judged"
 
@@ -114,7 +140,32 @@ def test_a_rule(table, words, failing, undecided):
 def test_the_right_ratio_with_the_wrong_growth_is_no_match():
     found = finding("runs", "consensus bound", needing(lambda bound: bound**2 / 16))
     assert found.verdict == "not supported"
-    assert "exact complexity, 1." in found.measured
+    assert "1.8× the exact complexity, with slope 2.0" in found.measured
+
+
+def test_a_match_that_the_node_count_gives_too_is_inconclusive():
+    tasks = TABLES["tasks"].assign(nodes=TABLES["tasks"].expected_both)
+    found = finding("runs", "consensus bound", tasks=tasks)
+    assert found.verdict == "inconclusive" and "the node count in place" in found.reason
+
+
+def test_regions_say_nothing_if_the_same_widths_fail_outside_them():
+    tasks = TABLES["tasks"].assign(expected_both=9)
+    found = finding("runs", "inside the bounds", setting("width <= 2", 0.5), tasks=tasks)
+    assert found.verdict == "inconclusive" and "same task and width outside" in found.reason
+
+
+def test_the_published_runs_earn_neither_of_those_verdicts():
+    folder = Path(__file__).parents[2] / "results/reference/tables"
+    tables = {it: read_table(folder / f"{it}.csv") for it in ("runs", "tasks")}
+    for words in ("consensus bound", "inside the bounds"):
+        assert finding("runs", words, lambda _: tables["runs"], **tables).verdict != "supported"
+
+
+def test_one_run_above_the_ceiling_refutes_it():
+    lucky = by("ceiling * 1.01", "task == 'graph8' and split == '2 in layer 3'")
+    found = finding("ceiling", "knows time", lucky)
+    assert found.verdict == "not supported" and "passed by 1 network" in found.measured
 
 
 def test_a_wrong_printed_bound_is_shown_and_decides_nothing():
@@ -152,7 +203,9 @@ def test_the_textbook_rate_is_chosen_by_validation_and_diverging_counts_against_
         ([0.992], "supported", "a seed could flip it"),
         ([0.985, 0.985], "not supported", "a seed could flip it"),
         ([0.5], "not supported", ""),
-        ([1.0, 0.5, 1.0], "supported", "the same on 2 of 3 single seeds"),
+        ([1.0, 1.0, 1.0], "supported", ""),
+        ([1.0, 0.5, 1.0], "supported", "1 of 3 single seeds give the opposite"),
+        ([1.0, 0.985, 1.0, 0.985], "inconclusive", ""),
     ],
 )
 def test_what_seeds_do_to_a_verdict(accuracies, verdict, note):
@@ -164,10 +217,12 @@ def test_what_seeds_do_to_a_verdict(accuracies, verdict, note):
 
 def test_thresholds_come_with_their_range_over_seeds():
     def seeds(runs):
-        worse = setting("task == 'graph8' and capacity < 12", 0.5)(runs)
+        worse = setting("task == 'graph8' and capacity < 12 or task == 'graph12'", 0.5)(runs)
         return joined(runs, runs.assign(seed=1), worse.assign(seed=2))
 
-    assert finding("runs", "Capacities 4, 8", seeds).measured.startswith("4, 8 (8 to 12), 16, 32 ")
+    measured = finding("runs", "Capacities 4, 8", seeds).measured
+    assert "need the capacities 4, 8, 16 and 32; the paper's need 4, 8, 24 and 112" in measured
+    assert measured.endswith("Single seeds need 8 to 12 on graph8 and 32 or more on graph12")
 
 
 def test_ids_count_only_where_they_pass_the_ceiling():

@@ -1,7 +1,8 @@
+from decimal import Decimal, localcontext
 from fractions import Fraction
 from functools import cache
 from itertools import combinations, combinations_with_replacement
-from math import factorial, log2
+from math import comb, factorial, log2
 
 import networkx as nx
 import numpy as np
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 
 import gnncap
 from gnncap import InputError, bounds, theory
+from gnncap.graphs._nauty import automorphism_counts
 from gnncap.tasks.task import Task
 from gnncap.tasks.universe import Universe
 
@@ -177,7 +179,40 @@ def test_the_anonymous_ceiling():
     assert theory.anonymous_ceiling(halves, 8, bridges=0) < 1
 
 
-def test_theorem_3_3_is_repaired_only_for_fair_coins():
-    assert theory.theorem_3_3(9, 0.3) == theory.theorem_3_3(9, 0.3, as_printed=True)
-    assert theory.theorem_3_3(9).one > 0 > theory.theorem_3_3(9, as_printed=True).one
-    assert "3.3 repaired" not in gnncap.bounds("graph8", edge_probability=0.3).theorems
+def labelled_entropy(most, chance):
+    """Of a connected G(v, p), in bits, for each v. It needs only the chance of being connected and
+    the mean number of edges, which follow from the component of the first node."""
+    connected, edges = {}, {}  # the second is summed over the connected graphs
+    for v in range(1, most + 1):
+        connected[v], edges[v] = Decimal(1), comb(v, 2) * chance
+        for part in range(1, v):
+            apart = comb(v - 1, part - 1) * (1 - chance) ** (part * (v - part))
+            connected[v] -= apart * connected[part]
+            edges[v] -= apart * (edges[part] + connected[part] * comb(v - part, 2) * chance)
+        mean = float(edges[v] / connected[v])
+        surprise = -mean * log2(chance) - (comb(v, 2) - mean) * log2(1 - chance)
+        yield v, surprise + log2(connected[v])
+
+
+def test_theorem_3_3_is_repaired_for_connected_halves_at_every_p():
+    for percent in range(1, 100):
+        with localcontext(prec=120):
+            entropies = dict(labelled_entropy(50, Decimal(percent) / 100))
+        for nodes, labelled in entropies.items():
+            bound, least = (
+                theory.theorem_3_3(nodes, percent / 100),
+                labelled - log2(factorial(nodes)),
+            )
+            assert bound.one <= max(0, least)
+        if percent == 30:  # the formula itself, against the 728 labelled graphs
+            halves = Task("graph10").halves()
+            law, copies = theory.random_graph_law(halves, 0.3), 120 / automorphism_counts(halves)
+            assert entropies[5] == pytest.approx(theory.entropy(law) + law @ np.log2(copies))
+    assert theory.theorem_3_3(12, 0.3).one > 0 > theory.theorem_3_3(12, 0.3, as_printed=True).one
+    assert "3.3 repaired" in gnncap.bounds("graph8", edge_probability=0.3).theorems
+
+
+def test_theorem_3_4_as_printed_holds_where_the_bridge_may_attach_anywhere():
+    for nodes in range(4, 51):
+        exact = bounds(f"tree{2 * nodes}", "any")
+        assert (exact.theorems["3.4 as printed"].both <= exact.expected_both) == (nodes > 5)

@@ -24,6 +24,12 @@ def complete(graph):
     return graph
 
 
+def with_shortcuts(graph):
+    old = torch.zeros(len(graph.x), len(graph.x)).index_put((*graph.edge_index,), torch.ones(()))
+    graph.edge_attr = old[*complete(graph).edge_index]
+    return graph
+
+
 def longer_bridge(graph):
     """A new node in the middle of the bridge."""
     ends, middle = graph.edge_index[0, graph.bridge_mask], torch.tensor([len(graph.x)] * 2)
@@ -108,7 +114,8 @@ def test_a_longer_bridge_costs_a_layer_and_shortcuts_save_some():
     )
     late = {"depth": 4, "message_bits": (0, 0, 1, 0)}
     assert node_ceiling("tree10", **late) < 2 / 3
-    assert node_ceiling("tree10", **late, transform=complete) == 2 / 3
+    assert node_ceiling("tree10", **late, transform=with_shortcuts) == 2 / 3
+    assert node_ceiling("tree10", **late, transform=complete) == 1 / 3  # all halves look alike
 
 
 def test_an_encoding_shows_the_half_before_the_first_layer():

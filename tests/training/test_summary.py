@@ -5,7 +5,7 @@ def test_a_run_reads_as_a_few_lines():
     run = gnncap.train("graph8", depth=4, message_bits=[0, 0, 1, 0], steps=5)
     lines = {line[:16].strip(): line[16:] for line in str(run).splitlines()[1:]}
     assert lines["Test accuracy"].startswith(f"{run.test_accuracy:.1%} of nodes")
-    assert lines["Ceiling"].startswith("33.3%: no network with this capacity")
+    assert lines["Ceiling"].startswith("31.9%: no network with this capacity and timing")
     assert lines["Constant guess"].startswith("5.6%")  # 2 of the 36 pairs of halves
     assert repr(run) == f"<Run gin on graph8, depth 4, width 32: accuracy {run.test_accuracy:.1%}>"
 

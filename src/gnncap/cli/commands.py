@@ -1,7 +1,7 @@
 """What each command does. It yields its results; what it prints goes to standard error."""
 
 import json as json_format
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, get_args
 
 import numpy as np
@@ -16,7 +16,9 @@ from gnncap.tasks.bounds import Bounds, Verdict
 from gnncap.tasks.task import Task
 from gnncap.tasks.universe import Universe
 from gnncap.theory.ceilings import ReadoutName
-from gnncap.traffic.schedule import capacity_of, exchanges
+from gnncap.traffic.schedule import capacity_of, exchanges, timeline
+
+MOST_TIMED_HALVES = 20_000  # past this, `bounds` enumerates nothing
 
 
 def sample(task: str, count: int, seed: int = 0, **settings: Any) -> Output:
@@ -43,7 +45,7 @@ def bounds(
         require(alphabet is None, "--symbol-bits sets the alphabet, so leave out --alphabet")
     alphabet = alphabet or 2 ** (bits or 1)
     result = Bounds.of(named, alphabet)
-    verdicts = judge(result, **settings) if settings else []
+    verdicts = judge(named, result, **settings) if settings else []
     measures: dict[str, dict[str, Any]] = {
         "node, consensus": {},
         "majority": {"readout": "majority"},
@@ -79,11 +81,11 @@ def bounds(
     yield "\n" + table([(f"Accuracy ceiling, by {unit} each way", *measures), *ceilings])
     if verdicts:
         yield f"\nCapacity {verdicts[0].capacity}, if a symbol has {alphabet:,} values:"
-        header = ("readout", "100% accuracy", "ceiling")
-        yield table([header, *((each.readout, each.verdict, each.ceiling) for each in verdicts)])
+        rows = ((it.readout, it.verdict, it.ceiling, it.ceiling_in_time) for it in verdicts)
+        yield table([("readout", "100% accuracy", "ceiling by capacity", "with timing"), *rows])
 
 
-def judge(result: Bounds, readout: str | None = None, **sizes: Any) -> list[Verdict]:
+def judge(task: Task, result: Bounds, readout: str | None = None, **sizes: Any) -> list[Verdict]:
     """The verdicts on the very network that `train` builds from these sizes."""
     model = ModelSpec.of(**sizes)
     if model.under_bits:
@@ -93,7 +95,21 @@ def judge(result: Bounds, readout: str | None = None, **sizes: Any) -> list[Verd
         stated = "depth" in sizes and sizes.keys() & {"width", "layer_widths"}
         require(stated, "a verdict needs --depth and --width")
         capacity = model.architecture().capacity(result.bridges)
-    return [result.verdict(capacity, it) for it in get_args(ReadoutName) if readout in (it, None)]
+    readouts = [it for it in get_args(ReadoutName) if readout in (it, None)]
+    verdicts = [result.verdict(capacity, it) for it in readouts]
+    if result.halves > MOST_TIMED_HALVES:
+        return verdicts
+    universe = Universe.of(task)
+    timed = timeline(model, universe, (result.alphabet - 1).bit_length())
+    limits = timed.ceilings(universe.law, universe.merging)._asdict() if timed else {}
+    return [in_time(it, limits.get(it.readout)) for it in verdicts]
+
+
+def in_time(verdict: Verdict, limit: float | None) -> Verdict:
+    if limit is None or verdict.ceiling is None:
+        return verdict
+    limit = min(limit, verdict.ceiling)
+    return replace(verdict, ceiling_in_time=limit, verdict="not " * (limit == 1) + "ruled out")
 
 
 def predict(

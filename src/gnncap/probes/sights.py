@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from gnncap.batches.graphs import DenseBatch, Graphs
@@ -18,7 +17,7 @@ from gnncap.spec import ModelSpec
 from gnncap.theory.timing import ENDLESS, Exchange
 from gnncap.traffic.schedule import exchanges
 
-Hashes = NDArray[np.uint64]
+Hashes = np.ndarray  # of uint64, whose sums wrap around
 
 
 def sights(graphs: DenseBatch, model: ModelSpec) -> tuple[Hashes, np.ndarray]:
@@ -26,7 +25,7 @@ def sights(graphs: DenseBatch, model: ModelSpec) -> tuple[Hashes, np.ndarray]:
     shown: Any = (apart(graphs, model) if model.under_bits else graphs).shown()
     own, (tails, heads) = shown.side.shape[1], shown.arcs.cpu().numpy()
     features = [key for key in EDGE_FEATURES if key in shown.pyg]
-    edges = hashed(channels(shown.pyg, features)) if features else np.uint64(0)
+    edges: Any = hashed(channels(shown.pyg, features)) if features else np.uint64(0)
     marks = shown.endpoints.to(shown.x.dtype)
     states = [hashed(torch.cat([shown.x, marks], dim=2) if model.under_bits else shown.x)]
     planned = exchanges(model, marks.shape[2])

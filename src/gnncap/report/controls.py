@@ -1,38 +1,21 @@
 """The controls: each row's role, the figure, and the claims that they decide."""
 
-import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from gnncap.report.claims import MEASUREMENT, NO_RUNS, Claims, Finding, too_few
+from gnncap.report.claims import MEASUREMENT, NO_RUNS, Claims, Control, Finding, too_few
 from gnncap.report.phrases import listed, on_samples, solved_tasks
-from gnncap.report.style import (
-    BLUE,
-    GREEN,
-    ORANGE,
-    PURPLE,
-    add_legend,
-    ceiling_label,
-    notice,
-    whiskers,
-)
+from gnncap.report.style import BLUE, notice, whiskers
 from gnncap.report.tables import SOLVED, at_best_rate, cells
 
-CONTROLS = {
-    "plain": ("With ids and bridge", BLUE, ""),
-    "anonymous": ("Anonymous", ORANGE, "///"),
-    "bridgeless": ("Bridge deleted: capacity 0", GREEN, "..."),
-    "ours": ("Our recipe", "0.55", ""),
-    "textbook": ("Textbook recipe, at its best rate", PURPLE, "xxx"),
-}
 LEAST_TASKS = 3
 Parts = dict[str, pd.DataFrame]
 
 
 def split_controls(runs: pd.DataFrame) -> Parts:
     """Each role's cells, indexed by task."""
-    runs = runs.reindex(columns=runs.columns.union(["learning_rate"]))
+    runs = runs.reindex(columns=runs.columns.union(["learning_rate", "halves"]))
     plain = runs[(runs.model == "gin") & (runs.variant == "")]
     anonymous, textbook = runs[runs.anonymous], runs[runs.model == "textbook"]
 
@@ -51,37 +34,28 @@ def split_controls(runs: pd.DataFrame) -> Parts:
 
 
 def figure(runs: pd.DataFrame) -> Figure:
-    parts = split_controls(runs)
-    groups = [
-        names
-        for names in (list(CONTROLS)[:3], list(CONTROLS)[3:])
-        if any(len(parts[name]) for name in names)
-    ]
-    if not groups:
+    own = split_controls(runs)["bridgeless"].sort_values("halves", kind="stable")
+    if own.empty:
         return notice("Every run diverged.")
-    tasks = [pd.concat([parts[name] for name in names]).index.unique() for names in groups]
-    counts = [len(each) + 0.5 for each in tasks]
-    drawn = Figure(figsize=(max(7, 1 + 0.68 * sum(counts)), 3.8), layout="constrained")
-    all_axes = drawn.subplots(1, len(groups), sharey=True, squeeze=False, width_ratios=counts)[0]
-    for axes, names, shown in zip(all_axes, groups, tasks, strict=True):
-        bar = 0.8 / len(names)
-        for index, name in enumerate(names):
-            (label, colour, hatch), part = CONTROLS[name], parts[name].reindex(shown)
-            place = np.arange(len(shown)) + (index - (len(names) - 1) / 2) * bar
-            axes.bar(place, part.test_accuracy, bar, color=colour, hatch=hatch, label=label)
-            whiskers(axes, place, part.test_min, part.test_max)
-            if name == "anonymous":
-                label = ceiling_label("Anonymous (1-WL) ceiling", part.sampled.any())
-                axes.plot(place, part.ceiling, "v", color="black", ms=4, label=label)
-        size = pd.concat([parts[name] for name in names]).iloc[0]
-        axes.set_title(f"Depth {size.depth}, width {size.width}")
-        rates = parts[names[-1]].learning_rate.dropna()
-        ticks = [f"{task}\nrate {rates[task]:g}" if task in rates else task for task in shown]
-        axes.set_xticks(range(len(shown)), ticks)
-    all_axes[0].set(ylabel="Test accuracy", ylim=(0, 1.05))
-    all_axes[0].yaxis.set_major_formatter(PercentFormatter(1))
-    add_legend(drawn, 4 if sum(counts) > 14 else 3)
+    drawn = Figure(figsize=(max(5.5, 1.5 + 0.55 * len(own)), 3.4), layout="constrained")
+    axes, place = drawn.subplots(), range(len(own))
+    axes.vlines(place, 1 / own.halves, own.test_accuracy, "0.85", zorder=1)
+    axes.plot(place, own.test_accuracy, "o", color=BLUE, ms=7, label="The paper's sum readout")
+    whiskers(axes, place, own.test_min, own.test_max, BLUE, label=None)
+    axes.plot(
+        place, 1 / own.halves, "_", color="black", ms=14, mew=2, label="The theorem's ceiling"
+    )
+    axes.set_xticks(place, own.index)
+    axes.set(title="The bridge is deleted, so the capacity is 0", ylabel="Test accuracy")
+    axes.set_ylim(0, 1.05)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    drawn.legend(loc="outside lower center", ncols=2, frameon=False)
     return drawn
+
+
+def at_the_ceiling(parts: Parts) -> list[Parts]:
+    own = parts["bridgeless"]
+    return [parts | {"bridgeless": own.assign(test_accuracy=1 / own.halves)}]
 
 
 CLAIMS = Claims("controls", lambda runs, tables: split_controls(runs))
@@ -97,7 +71,10 @@ def anonymous_networks(parts: Parts) -> Finding:
 
 
 @CLAIMS.add(
-    "ours", "A sum readout escapes the bound", "with the bridge deleted, most tasks reach 99%"
+    "ours",
+    "A sum readout escapes the bound",
+    "with the bridge deleted, most tasks reach 99%",
+    Control("the theorem's ceiling in place of each accuracy", at_the_ceiling),
 )
 def bridge_is_not_needed(parts: Parts) -> Finding:
     own = parts["bridgeless"]
@@ -107,7 +84,9 @@ def bridge_is_not_needed(parts: Parts) -> Finding:
     lacking = too_few(len(own), LEAST_TASKS, "tasks")
     if not holds and not (parts["plain"].test_accuracy >= SOLVED).mean() > 0.5:
         lacking = lacking or "the same network fails with the bridge too"
-    return Finding(f"At capacity 0, {solved_tasks(own)}", holds, lacking)
+    return Finding(
+        f"With the bridge deleted, so at capacity 0, {solved_tasks(own)}", holds, lacking
+    )
 
 
 @CLAIMS.add(
@@ -115,6 +94,10 @@ def bridge_is_not_needed(parts: Parts) -> Finding:
     "Our recipe does better than the textbook's",
     "its mean accuracy on the same cells is over 1 point higher, with the textbook's rate chosen "
     "for each task by mean validation accuracy",
+    Control(
+        "the two recipes exchanged",
+        lambda it: [it | {"ours": it["textbook"], "textbook": it["ours"]}],
+    ),
 )
 def recipe_matters(parts: Parts) -> Finding:
     ours, textbook = parts["ours"].align(parts["textbook"], "inner", axis=0)
@@ -123,5 +106,5 @@ def recipe_matters(parts: Parts) -> Finding:
     means = ours.test_accuracy.mean(), textbook.test_accuracy.mean()
     text = f"{means[0]:.1%} against {means[1]:.1%}, over {len(ours)} small cells"
     if len(rates := textbook.learning_rate.dropna()):
-        text += f"; the textbook's rates are {listed(rates)} on {', '.join(rates.index)}"
+        text += f"; the textbook's rates are {listed(rates)} on {listed(rates.index)}"
     return Finding(text, means[0] > means[1] + 0.01, too_few(len(ours), LEAST_TASKS, "small tasks"))

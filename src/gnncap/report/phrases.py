@@ -1,6 +1,7 @@
 """Numbers in words, for the measurements behind verdicts."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import pandas as pd
 
@@ -9,9 +10,8 @@ from gnncap.report.tables import SOLVED
 
 def solved_tasks(cells: pd.DataFrame) -> str:
     """From one cell for each task."""
-    solved = (cells.test_accuracy >= SOLVED).sum()
-    lowest = cells.sort_values("test_accuracy").iloc[0]
-    return f"{solved} of {len(cells)} tasks reach 99%; the lowest is {accuracy(lowest)}"
+    solved, lowest = (cells.test_accuracy >= SOLVED).sum(), cells.test_accuracy.min()
+    return f"{solved} of {len(cells)} tasks reach 99%, and the lowest has {lowest:.1%}"
 
 
 def on_samples(cells: pd.DataFrame) -> str:
@@ -20,25 +20,22 @@ def on_samples(cells: pd.DataFrame) -> str:
     return f"; for {count} of {len(cells)} networks the accuracy is a sample's" if count else ""
 
 
-def accuracy(cell: pd.Series) -> str:
-    return ranged(cell.test_accuracy, cell.test_min, cell.test_max, ".1%")
+def listed(values: Iterable[Any]) -> str:
+    """Infinity is a level that no network reached.
 
-
-def ranged(value: float, low: float, high: float, form: str = "g") -> str:
-    """A value, with its range over seeds if they differ. Infinity is a level that none reached.
-
-    >>> ranged(8, 8, 8), ranged(8, 4, float("inf"))
-    ('8', '8 (4 to none)')
+    >>> listed([4.0, 8, float("inf")]), listed(["one"])
+    ('4, 8 and none', 'one')
     """
-    texts = [format(it, form).replace("inf", "none") for it in (value, low, high)]
-    return texts[0] if len(set(texts)) == 1 else "{} ({} to {})".format(*texts)
+    texts = [it if isinstance(it, str) else f"{it:g}".replace("inf", "none") for it in values]
+    return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
 
 
-def listed(values: Iterable[float]) -> str:
-    return ", ".join(f"{value:g}" for value in values)
-
-
-def listed_ranges(table: pd.DataFrame, column: str) -> str:
-    """A column of thresholds, with its columns _min and _max."""
-    values = table[[column, f"{column}_min", f"{column}_max"]].astype(float).fillna(float("inf"))
-    return ", ".join(ranged(*row) for row in values.to_numpy())
+def where_seeds_differ(table: pd.DataFrame, column: str) -> str:
+    """Of thresholds by task, from their columns _min and _max. An empty end was never reached."""
+    ends = table[[f"{column}_min", f"{column}_max"]].astype(float).dropna(how="all")
+    ranges = [
+        f"{low:g} {'or more' if pd.isna(high) else f'to {high:g}'} on {task}"
+        for task, low, high in ends.itertuples()
+        if low != high
+    ]
+    return f". Single seeds need {listed(ranges)}" if ranges else ""

@@ -5,9 +5,9 @@ from operator import itemgetter
 import pandas as pd
 from matplotlib.figure import Figure
 
-from gnncap.report.claims import NO_RUNS, Claims, Finding, Tables
+from gnncap.report.claims import NO_RUNS, Claims, Control, Finding, Tables
 from gnncap.report.maps import draw_maps
-from gnncap.report.sizes import ALL_ALIKE, Grid, add_depth_and_width
+from gnncap.report.sizes import ALL_ALIKE, DEPTH_AND_WIDTH, Grid, on_grid
 from gnncap.report.style import notice
 from gnncap.report.tables import SOLVED, cells
 
@@ -45,7 +45,8 @@ def like_for_like(runs: pd.DataFrame, tables: Tables) -> dict[str, Grid]:
 
 CLAIMS = Claims("readout", like_for_like)
 for name in (LAST, ALL):
-    add_depth_and_width(CLAIMS, f"{name}, the readout study's tasks", itemgetter(name))
+    scope = f"{name}, the readout study's tasks"
+    CLAIMS.claims.extend(on_grid(it, itemgetter(name), scope) for it in DEPTH_AND_WIDTH)
 
 
 @CLAIMS.add(
@@ -53,6 +54,11 @@ for name in (LAST, ALL):
     "Under a sum over all layers, the axis “capacity” measures size, not communication",
     "with the bridge deleted, accuracy still rises with the capacity that the network would have "
     "had: the median rank correlation falls by at most 0.1, and the mean by at most 5 points",
+    Control(
+        "the accuracies without the bridge shuffled within each task",
+        lambda grids: (grids | {BRIDGELESS: it} for it in grids[BRIDGELESS].shuffled()),
+    ),
+    set_after_data=True,
 )
 def capacity_is_size(grids: dict[str, Grid]) -> Finding:
     bridged, bridgeless = grids[ALL], grids[BRIDGELESS]

@@ -23,7 +23,10 @@ SEED_RANGE = "Range over seeds"
 def use_style() -> None:
     plain_text = {"text.parse_math": False, "pdf.fonttype": 42}  # users' names stay as typed
     sns.set_theme(
-        "paper", "ticks", rc={"axes.spines.top": False, "axes.spines.right": False, **plain_text}
+        "paper",
+        "ticks",
+        "colorblind",
+        rc={"axes.spines.top": False, "axes.spines.right": False, **plain_text},
     )
 
 
@@ -44,13 +47,20 @@ def wrapped(text: str, inches: float) -> str:
     return "\n".join(lines if len(lines) <= 4 else [*lines[:2], "…", *lines[-2:]])
 
 
-def whiskers(axes: Axes, x: Any, low: pd.Series, high: pd.Series, colour: Any = "0.15") -> None:
+def whiskers(
+    axes: Axes,
+    x: Any,
+    low: pd.Series,
+    high: pd.Series,
+    colour: Any = "0.15",
+    label: str | None = SEED_RANGE,
+) -> None:
     """The range over seeds, where they differ."""
     differ = np.asarray(high > low)
     x, bottom, top = (np.asarray(it, float)[differ] for it in (x, low, high))
     if differ.any():
         style: dict[str, Any] = {"fmt": "none", "lw": 0.8, "capsize": 2, "zorder": 1.9}
-        axes.errorbar(x, bottom, [0 * top, top - bottom], color=colour, label=SEED_RANGE, **style)
+        axes.errorbar(x, bottom, [0 * top, top - bottom], color=colour, label=label, **style)
 
 
 def ceiling_label(name: str, sampled: bool) -> str:

@@ -1,24 +1,31 @@
 """The two-minute summary, in Markdown, and its verdicts for the report's first page."""
 
 import re
-import textwrap
+from html import escape
 
 import pandas as pd
 
 from gnncap.report.claims import MEASUREMENT, Tables
+from gnncap.report.findings import findings
 from gnncap.report.seeds import ENOUGH_SEEDS, FLIP_RULE
 from gnncap.report.tables import SEED_RULE, model_labels
 
 TEMPLATE = """\
 # Summary
 
-The main grid has {networks} networks on {tasks} tasks, of which {diverged} diverged and are left
-out. It judges the claims on the model {model}. The rule behind each verdict is in
-`tables/claims.csv`.
+{findings}
 
-Accuracies are the {seed_rule}, and brackets give the range where seeds differ.
+# All claims
+
+The main grid has {networks} networks on {tasks} tasks, of which {diverged} diverged and are left
+out. It judges the claims on the model {model}. Accuracies are the {seed_rule}.
 Seeds: {seeds}.
 {flips}
+A claim is supported if its rule passes on the runs and fails on a control, of which the claim is
+false. If it passes on both, the runs cannot tell, and the verdict is inconclusive.
+`tables/claims.csv` has each rule and its control. A † marks a rule that was set after its data
+were seen.
+
 ## The paper's claims (section 4.2)
 
 {paper}
@@ -56,10 +63,9 @@ The paper's appendix was not available, so these are ours. `docs/method.md` give
 - **Training:** Adam with warm-up, decay and clipping; batch-norm statistics estimated afresh, and
   fixed for the last steps; by default a sampled softmax on large tasks. Evaluation scores all
   classes.
-- **Bound regions:** two symbols, and the exact expected cost of naming both halves. Theorem 3.4 as
-  printed exceeds it on the paper's trees, so the bounds are shown as printed and as repaired.
-- **Ceiling study:** the networks find their own code, helped only by a loss that spreads the words
-  and uses no label. The global state is the exclusive or of two symbols that the halves choose.
+- **Bound regions:** two symbols, and the exact expected cost of naming both halves. With fixed
+  gluing Theorem 3.4 as printed exceeds it, so `tables/tasks.csv` also has the bounds repaired.
+- **Ceiling study:** the global state is the exclusive or of two symbols that the halves choose.
 """
 GLUINGS = {
     "fixed": "each half has one endpoint for the bridge, at a centre",
@@ -75,7 +81,13 @@ def summary_text(claims: pd.DataFrame, tables: Tables) -> str:
         if "status" in table and len(table)  # a study's table of runs
     }
     flips = f"With fewer than {ENOUGH_SEEDS}, “a seed could flip it” means that {FLIP_RULE}.\n"
+    opening = [
+        f"## {number}. {it.title}\n\n{it.context} {as_text(measured)}"
+        + f"\n\n![{it.figure}](figures/{it.figure}.png)" * bool(it.figure)
+        for number, (it, measured) in enumerate(findings(claims), start=1)
+    ]
     return TEMPLATE.format(
+        findings="\n\n".join(opening),
         networks=len(runs),
         tasks=len(tables["tasks"]),
         diverged=(runs.status == "diverged").sum(),
@@ -94,7 +106,7 @@ def sections(claims: pd.DataFrame) -> dict[str, pd.DataFrame]:
     notes = claims.reason + claims.seeds  # at most one of them is given
     shown = pd.DataFrame(
         {
-            "Claim": claims.claim,
+            "Claim": claims.claim + claims.set_after_data.map({True: " †", False: ""}).astype(str),
             "Readout and tasks": claims.scope,
             "Measured": claims.measured,
             "Verdict": claims.verdict + notes.where(notes == "", ": " + notes),
@@ -119,26 +131,15 @@ def findings_html(claims: pd.DataFrame) -> str:
         "ours": "Our own claims",
         "measurements": "Measurements without a verdict",
     }
-    return "\n".join(
+    opening = [
+        f"<li><b>{escape(it.title)}.</b> {escape(f'{it.context} {measured}')}</li>"
+        for it, measured in findings(claims)
+    ]
+    tables = [
         f"<h2>{titles[name]}</h2>\n{own.to_html(index=False, border=0, justify='left')}"
         for name, own in sections(claims).items()
-    )
-
-
-def findings_text(claims: pd.DataFrame) -> str:
-    """What the workflow prints at its end."""
-    claims = claims[claims.verdict != ""]
-    judged, lines = claims[claims.reason == ""], []
-    for source, title in {"paper": "The paper's claims:", "ours": "Our own claims:"}.items():
-        own = judged[judged.source == source]
-        lines += ["", title] * (len(own) > 0)
-        for row in own.itertuples():
-            text = f"  {row.verdict:<15}{row.claim}" + f" ({row.scope})" * bool(row.scope)
-            text += "; a seed could flip it" * ("flip" in row.seeds)
-            lines.append(textwrap.fill(text, 100, subsequent_indent=17 * " "))
-    if undecided := len(claims) - len(judged):
-        lines += ["", f"This run cannot decide {undecided} of the {len(claims)} claims."]
-    return "\n".join(lines[1:]) + "\n"
+    ]
+    return "\n".join(["<h2>Findings</h2>", "<ol>", *opening, "</ol>", *tables])
 
 
 def markdown(table: pd.DataFrame) -> str:

@@ -18,6 +18,7 @@ NUMBERS = [  # of which a cell takes the median
     *("capacity", "cut_bits", "learning_rate", "nodes", "halves", "edge_probability"),
     *("train_accuracy", "validation_accuracy", "test_accuracy", "test_low", "test_high"),
     *("test_graphs", "ceiling", "majority_accuracy", "majority_ceiling", "consensus_accuracy"),
+    *("capacity_ceiling", "consensus_ceiling"),
 ]
 
 
@@ -30,7 +31,7 @@ def write_table(path: Path, table: pd.DataFrame) -> None:
 
 
 def read_table(path: Path) -> pd.DataFrame:
-    text = dict.fromkeys(["task", "variant", "split", *LABELS], str)
+    text = dict.fromkeys(["task", "variant", "split", "condition", *LABELS], str)
     table = pd.read_csv(path, dtype=text, keep_default_na=False, na_values="")
     quoted = dict.fromkeys(table.columns.intersection(LABELS), f"^'{FORMULA[1:]}")
     return table.fillna(dict.fromkeys(text, "")).replace(quoted, r"\1", regex=True)

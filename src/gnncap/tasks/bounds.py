@@ -25,6 +25,7 @@ class Verdict:
     capacity: float
     ceiling: float | None
     verdict: str
+    ceiling_in_time: float | None = None  # the command gives it, for tasks that it can enumerate
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,7 +126,7 @@ def theorems_for(task: Task, nodes: int, alphabet: int) -> dict[str, Bound]:
         return {
             "3.2": theorem_3_2(nodes, alphabet),
             "3.3 as printed": theorem_3_3(nodes, chance, alphabet, as_printed=True),
-            **({"3.3 repaired": theorem_3_3(nodes, chance, alphabet)} if chance == 0.5 else {}),
+            "3.3 repaired": theorem_3_3(nodes, chance, alphabet),
         }
     if task.family == "tree":
         return {

@@ -42,14 +42,12 @@ def theorem_3_3(
 ) -> Bound:
     """Returns the expected-case bound for halves from G(`nodes`, p), in an `alphabet`.
 
-    p is the `edge_probability`. The one-party bound `as_printed` is always negative. Its repair is
-    known to hold only at p = ½, so for any other p the printed bound is given.
+    p is the `edge_probability`. The one-party bound `as_printed` is always negative.
     """
     require(0 < edge_probability < 1, f"p must lie between 0 and 1, got {edge_probability}")
     bits = entropy(np.array([edge_probability, 1 - edge_probability]))
     beta = nodes * (nodes - 1) * bits * log(2) - 2 * nodes * log(nodes / e) - log(2 * nodes * e**2)
-    repaired = edge_probability == 0.5 and not as_printed
-    slack = 0 if repaired else nodes**2 - nodes * (1 - bits)
+    slack = nodes**2 - nodes * (1 - bits) if as_printed else 0
     return in_symbols((beta - (slack + 1) * log(2)) / 2, beta, alphabet)
 
 

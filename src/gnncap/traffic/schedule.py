@@ -16,7 +16,7 @@ def exchanges(model: ModelSpec, bridges: int) -> list[Exchange]:
     return [Exchange(middle, middle, model.bridge_bits, 1)] * bool(model.bridge_bits)
 
 
-def timeline(model: ModelSpec, universe: Universe) -> Timeline | None:
+def timeline(model: ModelSpec, universe: Universe, float_bits: int = FLOAT_BITS) -> Timeline | None:
     """None if its layers may carry more than its sizes say, or along other edges."""
     bridges, whole = universe.task.bridges, universe.half_nodes
     if model.under_bits:
@@ -24,7 +24,7 @@ def timeline(model: ModelSpec, universe: Universe) -> Timeline | None:
     elif model.user_code or model.adaptive_depth:
         return None
     else:
-        bits = model.symbol_bits or FLOAT_BITS
+        bits = model.symbol_bits or float_bits
         planned = by_layer(model.architecture(), bridges if model.bridge else 0, bits)
     # A user's encoder or transform gets a whole half, and may read all of it at once.
     stride, sight = whole if model.user_code else 1, whole if model.transform else 0

@@ -1,7 +1,5 @@
 """Accuracy against capacity: the paper's Figure 3."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -9,22 +7,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
 from gnncap.report.paper.thresholds import threshold_table
-from gnncap.report.style import (
-    ACCURACY_COLOURS,
-    BLUE,
-    PURPLE,
-    RED,
-    SEED_RANGE,
-    add_colour_bar,
-    add_legend,
-    wrapped,
-)
+from gnncap.report.style import ACCURACY_COLOURS, RED, add_colour_bar, add_legend, wrapped
 from gnncap.report.tables import cells, model_labels
 from gnncap.spec import ModelSpec
 
 TITLES = {"graph": "Connected graphs", "tree": "Trees", "own": "Own halves"}
 FLOOR = 1.0  # of the logarithmic capacity axis; capacity 0 is drawn on it
-BEYOND = 1e12  # the threshold of a seed that never reached the level: off the top
 SPREAD = 0.3  # networks of equal capacity stand side by side, in the order of their depth
 
 
@@ -71,18 +59,13 @@ def draw_panel(axes: Axes, runs: pd.DataFrame, tasks: pd.DataFrame, split: str) 
 
     thresholds = threshold_table(runs, tasks, split).set_index("task").reindex(tasks.task)
     for level, colour, style in (("50", "0.15", "--"), ("99", RED, "-")):
-        capacity, low, high = (
-            thresholds[f"capacity_{level}{end}"].astype(float).clip(lower=FLOOR)
-            for end in ("", "_min", "_max")
-        )
+        capacity = thresholds[f"capacity_{level}"].astype(float).clip(lower=FLOOR)
         label = f"Smallest capacity for {level}%"
-        axes.plot(place, capacity, style, color=colour, lw=1.5, marker="_", ms=16, label=label)
-        high = high.fillna(BEYOND)
-        if (differ := (high > low).to_numpy()).any():
-            box = place[differ], (high - low)[differ], 0.8, low[differ]
-            label = f"{SEED_RANGE}, {level}%"
-            axes.bar(*box, fill=False, ec=colour, hatch="////", lw=0.5, alpha=0.6, label=label)
-    draw_bounds(axes, tasks)
+        axes.plot(place, capacity, style, color=colour, lw=1.8, marker="_", ms=16, label=label)
+    if (tasks.expected_both > 0).any():
+        cost, edges = tasks.expected_both.clip(lower=FLOOR / 2), np.arange(len(tasks) + 1) - 0.5
+        label = "Too few bits for any protocol"
+        axes.stairs(cost, edges, baseline=FLOOR / 2, fill=True, color="0.88", lw=0, label=label)
 
     grid = cells(runs).sort_values("depth")
     alike = grid.groupby(["task", "capacity"])
@@ -104,31 +87,3 @@ def draw_panel(axes: Axes, runs: pd.DataFrame, tasks: pd.DataFrame, split: str) 
     if len(lost):
         position = lost.task.map(place), lost.capacity.clip(lower=FLOOR)
         axes.scatter(*position, marker="x", c="black", label="Diverged", zorder=4)
-
-
-def draw_bounds(axes: Axes, tasks: pd.DataFrame) -> None:
-    """Each task's bounds span its column. Values that are not positive are left out."""
-
-    def steps(values: pd.Series, label: str, **style: Any) -> None:
-        if (values > 0).any():
-            shown = values.where(values > 0).clip(lower=FLOOR / 2)
-            style = {"baseline": None, "lw": 1.1, "zorder": 1} | style
-            axes.stairs(shown, np.arange(len(tasks) + 1) - 0.5, label=label, **style)
-
-    for column, who, shade in (("both", "both parties", "0.9"), ("one", "one party", "0.77")):
-        region = {"baseline": FLOOR / 2, "fill": True, "lw": 0, "zorder": 0}
-        cost = tasks[f"expected_{column}"]
-        steps(cost, f"Below the exact complexity, {who}", color=shade, **region)
-    both, one, printed = (
-        tasks[column].astype(float)
-        for column in ("consensus_bound", "majority_bound", "consensus_bound_printed")
-    )
-    for bound, cost, name, line in (
-        (both, tasks.expected_both, "consensus", "-"),
-        (one, tasks.expected_one, "majority", ":"),
-    ):
-        steps(
-            bound.where(bound <= cost), f"The paper's {name} bound, repaired", color=BLUE, ls=line
-        )
-    label = "Consensus bound as printed: wrong, a protocol costs less"
-    steps(printed.where(printed > tasks.expected_both), label, color=PURPLE, ls="-.")

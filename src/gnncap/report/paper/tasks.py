@@ -23,8 +23,7 @@ def describe(data: Dataset) -> dict[str, Any]:
     bounds = Bounds.of_universe(universe)
     theorem = THEOREMS.get(task.family or "")
     printed = bounds.theorems.get(f"{theorem} as printed", (None, None))
-    # Theorem 3.3 has a repair only at p = ½, and its two-party bound needs none.
-    repaired = bounds.theorems.get(f"{theorem} repaired", (None, printed[1]))
+    repaired = bounds.theorems.get(f"{theorem} repaired", (None, None))
     return {
         "task": task.label,
         "family": task.family or "own",

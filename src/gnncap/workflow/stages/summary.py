@@ -4,7 +4,8 @@ from pathlib import Path
 
 from gnncap._support.files import write_text
 from gnncap.report.claims import claim_table
-from gnncap.report.summary import findings_html, findings_text, summary_text
+from gnncap.report.findings import findings_text
+from gnncap.report.summary import findings_html, summary_text
 from gnncap.report.tables import write_table
 from gnncap.workflow.stages import from_report, read_stamp
 from gnncap.workflow.stages.table import read_glued

@@ -168,7 +168,8 @@ STUDY = Study(
     "ceiling",
     runs,
     table="ceiling",
-    caption="One row for each network. kind, split and timing say how its bits are spent.",
+    caption="One row for each network. kind, split and timing say how its bits are spent, and "
+    "condition which help it lacks.",
     claims="ceiling.claims:CLAIMS",
     settings=Ceiling,
     products=(
@@ -176,25 +177,31 @@ STUDY = Study(
             "ceiling",
             "ceiling.figures:one_line",
             ("ceiling",),
-            "Every node names the class, and each side hears only C hard bits about the other, "
-            "whose half is one of k. Above: mean node accuracy, under the proven ceiling 2^C/k. "
-            "Below: the same as a share of that ceiling. Each marker is one network, the median "
-            "over seeds; below, those of one budget stand side by side.",
+            "Every node names the class, and each side hears only a few hard bits about the other. "
+            "Each marker is one network, the median over seeds, against a proven ceiling. Left: "
+            "the ceiling that counts every bit on the cut. Right: the one that counts only what "
+            "reaches a node in time, and what the speaker had seen.",
+        ),
+        Figure(
+            "conditions",
+            "ceiling.figures:conditions",
+            ("ceiling",),
+            "One well-timed exchange of a bit too few, without the loss that spreads the words, or "
+            "with the node ids at full strength. Lines span the seeds.",
         ),
         Figure(
             "bits_needed",
             "ceiling.figures:bits_needed",
             ("ceiling",),
-            "The fewest bits, in one exchange, with which a trained network reached 99% node "
+            "The fewest bits, in one exchange, with which a trained network reached 95% node "
             "accuracy, beside the exact cost of naming a half and the paper's one-party bounds.",
         ),
         Figure(
             "consensus",
             "ceiling.figures:consensus",
             ("ceiling",),
-            "The share of graphs on which all nodes are right, over its ceiling: for networks "
-            "trained for that, for those trained for the mean over nodes, and for a protocol built "
-            "by hand.",
+            "The share of graphs on which all nodes are right, over its ceiling for one exchange: "
+            "for networks trained for that, and for those trained for the mean over nodes.",
         ),
         Table(
             "variants",

@@ -41,7 +41,9 @@ STUDY = Study(
             "controls",
             "controls:figure",
             ("controls",),
-            f"{CAPTION} Whiskers span the seeds.",
+            "The grid's largest network with the bridge deleted. Its halves cannot communicate, so "
+            "no node could be right more often than once in k. The sum over all nodes joins them "
+            "outside the network. Whiskers span the seeds.",
         ),
     ),
 )

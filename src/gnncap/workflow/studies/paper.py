@@ -51,18 +51,15 @@ STUDY = Study(
             ("runs", "tasks"),
             "Test accuracy by capacity and task, as in the paper's Figure 3. Each marker is one "
             "network (the median over seeds); networks of equal capacity stand side by side, "
-            "deeper to the right. Hatching is a threshold's range over seeds. The grey regions "
-            "lie below the exact expected cost, in bits, of a protocol that works. The blue steps "
-            "are the paper's Theorems 3.3 and 3.4, repaired, where they are positive and no larger "
-            "than that cost. The pink steps mark where its consensus bound as printed exceeds "
-            "that cost, and so is no lower bound. None of these binds a network that sums float "
-            "states over all nodes, as the paper's does.",
+            "deeper to the right. The grey region lies below the exact expected cost, in bits, of "
+            "telling both halves the class. It does not bind a network that sums float states over "
+            "all nodes, as the paper's does.",
         ),
         Figure(
             "figure3_train",
             "paper.figures:figure3_train",
             ("runs", "tasks"),
-            "Figure 3 with training accuracy in place of test accuracy, and the same bounds.",
+            "Figure 3 with training accuracy in place of test accuracy.",
         ),
         Figure(
             "depth_width",
