@@ -39,7 +39,7 @@ def test_everything_from_another_directory(project, tmp_path):
     ]
     assert pd.read_csv(results / "tables/controls.csv").capacity.tolist() == [8, 8, 0] * 2
     assert pd.read_csv(results / "tables/ceiling.csv").ceiling.tolist() == [0.5, 1, 1]
-    assert len(list(results.glob("figures/*.p[nd][gf]"))) == 18
+    assert len(list(results.glob("figures/*.p[nd][gf]"))) == 20
     assert "| Large enough networks solve" in (results / "summary.md").read_text()
     project.call("--report", "report.html", *where)
     page = (elsewhere / "report.html").read_text()
