@@ -230,7 +230,7 @@ def test_under_bits_a_transform_sees_each_half_alone(model):
     bits = {"message_bits": [0, 1], "global_bits": [1, 0]}
     run = gnncap.train("graph8", model, transform=everything, **bits, **QUICK)
     assert sizes == {(4, 1)}
-    assert (run.cut_bits, run.ceiling, run.leak_probe) == (2, 4 / 6, "no leak found")
+    assert (run.cut_bits, run.capacity_ceiling, run.leak_probe) == (2, 4 / 6, "no leak found")
 
 
 @pytest.mark.parametrize("settings", [{"global_size": 2}, {"readout": "node", "message_size": 2}])
