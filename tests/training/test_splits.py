@@ -73,6 +73,15 @@ def test_held_out_graphs_never_reach_the_weights(task, settings):
     assert same_weights(first, second)
 
 
+def test_a_stream_does_not_replay_the_splits():
+    recipe, data = prepared("tree16", head="halves", graphs_per_class=10**5, steps=1)
+    blocks, engine = [], make_engine(recipe, data.universe)
+    engine.train = lambda block: blocks.append(block) or 0.0
+    loop.fit(engine, recipe, data)
+    (pairs,) = (block.samples.pairs for block in blocks)
+    assert (pairs == data.train.pairs[: len(pairs)]).mean() < 0.2
+
+
 def test_training_does_not_look_at_the_test_split():
     recipe, data = prepared("graph12", depth=2, width=4, steps=10, graphs_per_class=0)
     assert fitted(recipe, replace(data, test=None)).status == "completed"

@@ -19,6 +19,8 @@ def draw_block(
     engine: Engine, recipe: Recipe, data: Dataset, steps: range, rng: np.random.Generator
 ) -> Block:
     if data.streamed:
+        if not (steps.start or data.universe.is_endless):
+            (rng,) = rng.spawn(1)  # [seed, 0] gives the stream that drew the splits of that seed
         samples = data.universe.sample(len(steps) * recipe.batch_size, rng)
         if recipe.head.repeats_mistakes and steps.start:
             samples = repeat_mistakes(engine, data.universe, samples, rng)
