@@ -159,6 +159,16 @@ def test_a_hub_is_the_same_wherever_the_transform_puts_it(transform):
 def test_a_second_edge_set_is_named():
     report = str(bottleneck(nx.path_graph(5), SIZES, hub_in_second_set))
     assert "the arcs in hub_index count as messages too" in report
+    report = str(bottleneck(nx.path_graph(5), SIZES, transforms.RootedEgoNets(1)))
+    assert "sub_edge_index joins other nodes, and is not counted" in report
+
+
+def test_an_edge_set_that_was_there_before_is_no_gain():
+    graph = from_networkx(nx.path_graph(4))
+    graph.far_index = torch.tensor([[0, 3], [3, 0]])
+    result = bottleneck(graph, SIZES, transforms.AddSelfLoops())
+    assert result.to_frame().gain.tolist() == [0, 0]
+    assert "Not counted as edges: far_index." in str(result)
 
 
 @pytest.mark.parametrize("graph", [nx.complete_graph(5), nx.cycle_graph(6), nx.path_graph(4)])

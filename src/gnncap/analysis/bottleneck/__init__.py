@@ -67,9 +67,9 @@ def bottleneck(
     """
     architectures = checked(architecture)
     depth = max(len(it.widths) for it in architectures)
-    listed, _ = as_graph_list(graphs, undirected=undirected)
+    listed, attributes = as_graph_list(graphs, undirected=undirected)
     originals = within_limits(graphs_of(listed), depth)
-    dataset = Dataset(originals, listed.positions, listed.unit, listed.tally)
+    dataset = Dataset(originals, listed.positions, listed.unit, listed.tally, attributes)
     bar = partial(progress_bar, originals, progress)
 
     changed: dict[str, list[Graph]] = {}
@@ -77,7 +77,7 @@ def bottleneck(
         from gnncap.analysis.bottleneck.transforms import labelled, transformed  # imports torch
 
         for label, function in labelled(transform).items():
-            with bar(f"Applying {label}", transformed(listed, originals, function, label)) as made:
+            with bar(f"Applying {label}", transformed(listed, dataset, function, label)) as made:
                 changed[label] = within_limits(made, depth)
 
     with bar("Measuring") as shown:

@@ -25,6 +25,7 @@ class Graph:
     arcs: Arcs
     place: str  # where it came from, for messages
     more_arcs: tuple[str, ...] = ()  # the keys of a transform's further edge sets
+    uncounted: tuple[str, ...] = ()  # and of those that join other nodes, as in subgraphs
 
     @property
     def size(self) -> int:
@@ -36,6 +37,7 @@ class Dataset(NamedTuple):
     positions: NDArray[np.int64]
     unit: str  # what a position is
     tally: Tally
+    attributes: set[str]  # the names of all that the graphs hold beside their main edges
 
 
 def graphs_of(listed: GraphList) -> Iterator[Graph]:

@@ -65,6 +65,8 @@ class Report:
             [counted(len(self.last.per_graph), "graph"), *filter(None, [self.shared])]
         )
         notes = self.last.dataset.tally.notes("--undirected" if shell else "undirected=True")
+        indices = (it for it in self.last.dataset.attributes if it.endswith("_index"))
+        notes += [f"Not counted as edges: {it}." for it in sorted(indices) if "label" not in it]
         yield lines([heading, *notes])
         if not self.given:
             yield "No graph has two nodes, so none has a cut."
@@ -130,6 +132,8 @@ class Report:
             label, results = found.transform, found.per_graph
             if keys := dict.fromkeys(key for it in found.transformed for key in it.more_arcs):
                 yield f"With {label}, the arcs in {' and '.join(keys)} count as messages too."
+            if keys := dict.fromkeys(key for it in found.transformed for key in it.uncounted):
+                yield f"With {label}, {' and '.join(keys)} joins other nodes, and is not counted."
             if made := sum(it.directed and not (it.before or it).directed for it in results):
                 yield f"{label} makes {counted(made, 'graph')} directed, so edges count one way."
             if moved := sum(it.cut_edges != (it.same_sides or it).cut_edges for it in results):
@@ -203,11 +207,12 @@ def listed(sizes: tuple[int, ...]) -> int | str:
 
 def described(networks: list[Architecture]) -> tuple[str, list[str]]:
     """What all networks share, and what sets each apart."""
+    plain = len(networks) > 1 and all(it.message_sizes == it.widths for it in networks)
     traits = [
         [
             f"depth {len(it.widths)}",
             f"width {listed(it.widths)}",
-            f"message size {listed(it.message_sizes)}",
+            *([] if plain else [f"message size {listed(it.message_sizes)}"]),
             f"global size {listed(it.global_sizes)}" if any(it.global_sizes) else "no global state",
         ]
         for it in networks

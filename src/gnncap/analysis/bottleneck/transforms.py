@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,7 +13,7 @@ from torch_geometric.data import Data
 
 from gnncap._support.errors import InputError, blaming, cause_of, require
 from gnncap.analysis.bottleneck.figures import NO_TRANSFORM
-from gnncap.analysis.bottleneck.inputs import Graph, without_loops
+from gnncap.analysis.bottleneck.inputs import Dataset, Graph, without_loops
 from gnncap.batches.transforms.transformer import name_of
 from gnncap.graphs.adjacency import MATRICES, matrix_key, rows_in, structure_of
 from gnncap.graphs.arcs import keys_of
@@ -47,13 +48,13 @@ def labelled(given: Any) -> dict[str, Transform]:
 
 
 def transformed(
-    listed: GraphList, graphs: list[Graph], transform: Transform, label: str
+    listed: GraphList, dataset: Dataset, transform: Transform, label: str
 ) -> Iterator[Graph]:
     def run(index: int, alter: Callable[[Data], Data]) -> Any:
         with seeded(index):  # a random transform gives the same graph each time
             return transform(alter(as_data(listed, index)))
 
-    for index, graph in enumerate(graphs):
+    for index, graph in enumerate(dataset.graphs):
         if graph.nodes < 2:  # it has no cut and no pairs, whatever is added
             yield graph
             continue
@@ -64,12 +65,15 @@ def transformed(
             raise InputError(f"{graph.place}: the transform {label} failed with {cause}") from error
         place = f"{graph.place} after {label}"
         with blaming(place):
-            changed = graph_after(graph, result, partial(run, index), place)
-        yield changed
+            changed = graph_after(graph, result, partial(run, index), dataset.attributes)
+        yield replace(changed, place=place)
 
 
-def graph_after(graph: Graph, result: Any, rerun: Rerun, place: str) -> Graph:
-    """With the user's own nodes first and in their order, and the arcs of all edge sets."""
+def graph_after(graph: Graph, result: Any, rerun: Rerun, older: set[str]) -> Graph:
+    """With the user's own nodes first and in their order, and the arcs of all edge sets.
+
+    Further sets that are `older` than the transform were not counted before it, so are left out.
+    """
     require(isinstance(result, Data), f"a {type(result).__name__} is no PyG Data")
     structure = structure_of(result, None)
     nodes, arcs = structure.nodes, without_loops(structure.arcs.T)
@@ -78,8 +82,11 @@ def graph_after(graph: Graph, result: Any, rerun: Rerun, place: str) -> Graph:
     number = np.full(nodes, -1, np.int32)
     number[own] = np.arange(graph.nodes)
     number[number < 0] = np.arange(graph.nodes, nodes)
-    more = {key: it for key, it in edge_sets(result, nodes) if not are_same(it, arcs)}
-    return Graph(graph.names, nodes, number[np.hstack([arcs, *more.values()])], place, (*more,))
+    sets = {key: it for key, it in edge_sets(result, nodes) if key not in older}
+    more = {key: it for key, it in sets.items() if it is not None and not are_same(it, arcs)}
+    uncounted = tuple(key for key, it in sets.items() if it is None)
+    arcs = number[np.hstack([arcs, *more.values()])]
+    return replace(graph, nodes=nodes, arcs=arcs, more_arcs=tuple(more), uncounted=uncounted)
 
 
 def own_nodes(graph: Graph, nodes: int, arcs: np.ndarray, rerun: Rerun) -> np.ndarray:
@@ -131,24 +138,20 @@ def by_marks(own: int, nodes: int, rerun: Rerun) -> np.ndarray | None:
     return None
 
 
-def edge_sets(result: Data, nodes: int) -> Iterator[tuple[str, np.ndarray]]:
-    """The arcs of each other attribute that has the form of an `edge_index` or an `adj`."""
+def edge_sets(result: Data, nodes: int) -> Iterator[tuple[str, np.ndarray | None]]:
+    """The arcs of each other attribute in the form of an `edge_index` or an `adj`; or None if they
+    do not join the graph's nodes."""
     main = matrix_key(result) or "edge_index"
     for key, value in result.to_dict().items():
         if key == main or "label" in key or not isinstance(value, Tensor):
             continue
+        is_list = value.dim() == 2 == len(value) and value.dtype in (torch.int32, torch.int64)
         if value.shape == (nodes, nodes) and (key in MATRICES or value.layout != torch.strided):
-            form = key if key in MATRICES else "adj"
-        elif value.dim() == 2 == len(value) and value.dtype in (torch.int32, torch.int64):
-            two_rows = key in ("x", "y", "pos", "edge_attr") or nodes == 2
-            if (two_rows and "index" not in key) or ((value < 0) | (value >= nodes)).any():
-                continue
-            form = "edge_index"
-        else:
-            continue
-        with blaming(key):
-            arcs = structure_of(Data(num_nodes=nodes, **{form: value}), None).arcs
-        yield key, without_loops(arcs.T)
+            matrix = Data(num_nodes=nodes, **{key if key in MATRICES else "adj": value})
+            yield key, without_loops(structure_of(matrix, None).arcs.T)
+        elif is_list and ("index" in key or 2 not in (nodes, result.num_edges)):  # not two rows
+            fits = ((value >= 0) & (value < nodes)).all()
+            yield key, without_loops(value.numpy(force=True)) if fits else None
 
 
 def are_same(arcs: np.ndarray, others: np.ndarray) -> bool:
