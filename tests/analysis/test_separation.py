@@ -190,6 +190,7 @@ def test_attributes_move_with_their_nodes_and_arcs():
         return states.index_add(0, batch.root_index, batch.x[batch.root_index]).sin()
 
     graphs = [from_networkx(graph) for graph in SAMPLE]
+    graphs.append(from_networkx(nx.cycle_graph(5, nx.DiGraph)))  # with as many arcs as nodes
     for data in graphs:
         data.x, data.flow = torch.arange(1.0, data.num_nodes + 1)[:, None], data.edge_index[0] / 2
         data.root_index, data.square = torch.tensor([1]), torch.eye(data.num_nodes)

@@ -1,5 +1,6 @@
 """One of a user's graphs as a PyG `Data`, for a transform or a model."""
 
+from collections.abc import Collection
 from copy import copy, deepcopy
 from typing import Any
 
@@ -12,8 +13,11 @@ from gnncap.graphs.attributes import is_edge_attribute
 from gnncap.graphs.graph_list import GraphList
 
 
-def as_data(graphs: GraphList, index: int) -> Data:
-    """The graph with sorted arcs and copies of its attributes. Without an `x`, that is all ones."""
+def as_data(graphs: GraphList, index: int, by_arc: Collection[str] = ()) -> Data:
+    """The graph with sorted arcs and copies of its attributes. Without an `x`, that is all ones.
+
+    `by_arc` names edge attributes, in case the graph has as many arcs as nodes.
+    """
     nodes = int(graphs.sizes[index])
     if graphs.objects:
         data, listed = copy(graphs.objects[index].attributes()), graphs.objects[index].arcs
@@ -24,8 +28,8 @@ def as_data(graphs: GraphList, index: int) -> Data:
         arcs, rows = both_directions(listed, reverses(listed)[0] < 0)
     order = keys_of(arcs).argsort(kind="stable")
     for key, value in data.to_dict().items():
-        by_arc = is_edge_attribute(key, value, nodes, len(listed))
-        data[key] = rearranged(value, rows[order]) if by_arc else copied(value)
+        moves = key in by_arc or is_edge_attribute(key, value, nodes, len(listed))
+        data[key] = rearranged(value, rows[order]) if moves else copied(value)
     data.edge_index = torch.from_numpy(arcs[order].T.astype(np.int64, order="C"))
     if "x" not in data:
         data.x = torch.ones(nodes, 1)

@@ -67,17 +67,19 @@ def from_pyg(data: Any, names: LabelNames) -> Iterator[Plain]:
         f"a {type(data).__name__} is not one plain graph; pass a Data with one set of nodes and "
         "edges, as HeteroData.to_homogeneous() gives",
     )
-    if (parts := dense_parts(data)) is not None:
+    keys = set(data.keys())  # asking `data` for each takes longer than reading a small graph
+    matrix = None if "edge_index" in keys else matrix_key(data)
+    if matrix and (parts := dense_parts(data)) is not None:
         for part in parts:
             yield from from_pyg(part, names)
         return
     structure = structure_of(data, names.node)
     labels = labels_of(data, names, structure)
-    features = set(data.keys()) - NOT_FEATURES | structure.weights
-    if (key := matrix_key(data)) and is_dense(data[key]):
+    features = keys - NOT_FEATURES | structure.weights
+    if matrix and is_dense(data[matrix]):
         features -= {"mask"}
-    targets = {"y"} & set(data.keys())
-    if "batch" not in data and "ptr" not in data:
+    targets = {"y"} & keys
+    if keys.isdisjoint(("batch", "ptr")):
         labels = replace(labels, graph=graph_values(data, names.graph, 1)[0])
         attributes = partial(without_matrices, data, structure)
         yield Plain(range(structure.nodes), structure.arcs, features, targets, labels, attributes)

@@ -13,7 +13,7 @@ from gnncap._support.errors import InputError, require
 from gnncap.graphs.labels import whole
 
 # A comment, a line of empty fields, or Excel's line that names the delimiter.
-NO_ROW = re.compile(rb"\n(?:[ \t]*[#%][^\n]*|(?:[ \t,;]+|sep=.)(?=\n|\Z))")
+NO_ROW = re.compile(rb"\n(?=\D)(?:[ \t]*[#%][^\n]*|(?:[ \t,;]+|sep=.)(?=\n|\Z))")
 TWO_NUMBERS = re.compile(r"[-+.\de]*\d +[-+.\de]*\d(\s|$)")
 QUOTED = re.compile(r'"[^"]*"')
 

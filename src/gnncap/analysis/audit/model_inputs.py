@@ -53,9 +53,9 @@ class Batcher:
         if "x" in kept and channels is not None and examples[0].x.shape[1:] != (channels,):
             kept.remove("x")
         self.kept = sorted(kept)
-        self.by_node = {"x", *self.nodes} | {
-            key for key in kept if all(length(each[key]) == length(each.x) for each in examples)
-        }
+        by_node = {it for it in kept if all(length(g[it]) == length(g.x) for g in examples)}
+        by_arc = {it for it in kept if all(is_by_arc(g, it, it not in by_node) for g in examples)}
+        self.by_node, self.by_arc = {"x", *self.nodes} | by_node - by_arc, {*self.edges} | by_arc
 
     def batch(self, graphs: GraphList, rng: np.random.Generator | None = None) -> Batch:
         """With `rng`, the nodes are numbered at random, before the transform sees them."""
@@ -67,7 +67,7 @@ class Batcher:
         singles = []
         for index, data in enumerate(self.labelled(graphs).to_data_list()):
             data = self.with_attributes(data, graphs.positions[index]) if self.kept else data
-            data = data if rng is None else renumbered(data, self.by_node, rng)
+            data = data if rng is None else renumbered(data, self.by_node, self.by_arc, rng)
             singles.append(self.transformed(data, graphs.place(index)))
         shared = set(batchable(singles))
         for data in singles:
@@ -92,7 +92,7 @@ class Batcher:
 
     def with_attributes(self, labelled: Data, index: int) -> Data:
         """In the user's own class of `Data`, which may say how its attributes are batched."""
-        data = as_data(self.source, index)
+        data = as_data(self.source, index, self.by_arc & {*self.kept})
         for key, value in data.to_dict().items():
             if key not in self.kept:
                 del data[key]
@@ -113,6 +113,14 @@ class Batcher:
             f"{place}: the transform must return a PyG Data, got {type(result).__name__}",
         )
         return result
+
+
+def is_by_arc(data: Data, key: str, never_by_node: bool) -> bool:
+    """Where the graph has as many arcs as nodes, other graphs may have settled it."""
+    nodes = len(data.x)
+    if never_by_node and length(data[key]) == nodes and "index" not in key:
+        return data.num_edges >= nodes  # `undirected` may have added arcs
+    return is_edge_attribute(key, data[key], nodes, data.num_edges)
 
 
 def batchable(graphs: list[Data]) -> list[str]:
@@ -163,24 +171,23 @@ def relabelled(graphs: GraphList, rng: np.random.Generator) -> GraphList:
     return replace(graphs, edges=edges, colours=colours)
 
 
-def renumbered(data: Data, by_node: set[str], rng: np.random.Generator) -> Data:
+def renumbered(data: Data, by_node: set[str], by_arc: set[str], rng: np.random.Generator) -> Data:
     """The same for one `Data`. Attributes move with their nodes and arcs, and indices follow."""
-    nodes, arcs = len(data.x), data.edge_index.shape[1]
-    names = torch.from_numpy(rng.permutation(nodes))
+    names = torch.from_numpy(rng.permutation(len(data.x)))
     rows = keys_of(names[data.edge_index].numpy().T).argsort(kind="stable")
     for key, value in data.to_dict().items():
         if key == "edge_index":
             data[key] = names[value][:, rows]
-        elif key in by_node and not (nodes == arcs and "edge" in key):
+        elif key in by_node:
             data[key] = rearranged(value, names.argsort().numpy())
-        elif is_edge_attribute(key, value, nodes, arcs):
+        elif key in by_arc:
             data[key] = rearranged(value, rows)
-        elif holds_nodes(data, key, value):
+        elif is_counted_as_nodes(data, key, value):
             data[key] = names[value]
     return data
 
 
-def holds_nodes(data: Data, key: str, value: Any) -> bool:
+def is_counted_as_nodes(data: Data, key: str, value: Any) -> bool:
     """Whether PyG counts its entries as nodes when it makes a batch."""
     if not isinstance(value, Tensor) or value.is_floating_point() or "batch" in key:
         return False
