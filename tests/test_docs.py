@@ -33,3 +33,13 @@ def test_an_example_runs(code, tmp_path, monkeypatch):
 def test_links_lead_to_files(page):
     links = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text())
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_headings(page):
+    def anchors(file):
+        headings = re.findall(r"^#+ (.*)", file.read_text().lower(), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", it).replace(" ", "-") for it in headings}
+
+    links = re.findall(r"\]\(([\w/.]*)#([^)]+)\)", page.read_text())
+    assert [it for it in links if it[1] not in anchors(page.parent / (it[0] or page.name))] == []

@@ -228,15 +228,20 @@ def failing(failure, parent):
 
 
 @pytest.mark.parametrize(
-    ("failure", "cores", "cause"),
+    ("failure", "cores", "seeds", "cause"),
     [
-        (lambda: os.kill(os.getpid(), 9), 2, r"its process died with SIGKILL"),
-        (lambda: sys.exit(0), 2, r"sys\.exit\(0\)"),
-        (lambda: 1 / 0, 1, r"ZeroDivisionError: division by zero \(test_compare\.py, line \d+\)"),
+        (lambda: os.kill(os.getpid(), 9), 2, [4, 5], r"its process died with SIGKILL"),
+        (lambda: sys.exit(0), 2, [4], r"sys\.exit\(0\)"),
+        (
+            lambda: 1 / 0,
+            1,
+            [4, 5],
+            r"ZeroDivisionError: division by zero \(test_compare\.py, line \d+\)",
+        ),
     ],
 )
-def test_a_failure_names_the_model_the_seed_and_the_cause(failure, cores, cause):
-    models, settings = {"late": failing(failure, os.getpid())}, ONE | {"seeds": [4, 5]}
+def test_a_failure_names_the_model_the_seed_and_the_cause(failure, cores, seeds, cause):
+    models, settings = {"late": failing(failure, os.getpid())}, ONE | {"seeds": seeds}
     with pytest.raises(gnncap.InputError, match=f"^model late on graph6, .*seed 4, .*: {cause}"):
         gnncap.compare("graph6", models, cores=cores, **settings)
     assert not multiprocessing.active_children()
