@@ -50,14 +50,14 @@ def draw_map(axes: Axes, grid: pd.DataFrame, depths: list[int], widths: list[int
         colour = "black" if cell.test_accuracy > 0.6 else "white"
         write = partial(axes.text, ha="center", va="center", color=colour, in_layout=False)
         spread = cell.test_max - cell.test_min >= VISIBLE_SPREAD
-        write(x, y - 0.14 * spread, percent(cell.test_accuracy), size=7)
+        write(x, y - 0.14 * spread, floored_percent(cell.test_accuracy), size=7)
         if spread:
-            ends = f"{percent(cell.test_min)}–{percent(cell.test_max)}"
+            ends = f"{floored_percent(cell.test_min)}–{floored_percent(cell.test_max)}"
             write(x, y + 0.26, ends, size=5.5)
     axes.set(xlabel="Width", ylabel="Depth")
     axes.tick_params(length=0, labelrotation=0)
 
 
-def percent(accuracy: float) -> str:
+def floored_percent(accuracy: float) -> str:
     """Rounded down, so that 99 means at least 99%."""
     return f"{np.floor(100 * accuracy + 1e-6):.0f}"
