@@ -21,6 +21,12 @@ def few_graphs(monkeypatch):
 
 
 @pytest.fixture
+def small_batches(monkeypatch):
+    """The torch engine fills up a batch that it evaluates, however few the graphs."""
+    monkeypatch.setattr("gnncap.training.engines.torch.engine.EVALUATION_BATCH", 128)
+
+
+@pytest.fixture
 def simulate(tmp_path_factory, monkeypatch):
     """Call it with some cards to give them to this process and to those that it starts."""
     from simulation.simulated_cuda import Machine

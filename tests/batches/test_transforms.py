@@ -22,7 +22,7 @@ from gnncap.user_code.given import Objects
 
 QUICK = {"depth": 2, "width": 4, "steps": 3, "min_graphs": 300, "batch_size": 16}
 pytestmark = [
-    pytest.mark.usefixtures("few_graphs"),
+    pytest.mark.usefixtures("few_graphs", "small_batches"),
     pytest.mark.filterwarnings("ignore:Sparse (CSR|invariant)"),
 ]
 

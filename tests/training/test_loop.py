@@ -246,3 +246,12 @@ def test_weight_decay_is_that_of_adamw(task):
         shrunk = plain.weights[name] - 0.02 * 5 * first[name]
         np.testing.assert_allclose(decayed.weights[name], shrunk, atol=1e-6)
     assert gnncap.train("graph6", weight_decay=0.1, steps=1).engine == "torch"
+
+
+def test_a_brief_runs_rough_curve_leaves_its_weights_as_they_were(monkeypatch):
+    settings = {"depth": 2, "width": 4, "steps": 200, "early_stop": False, "min_graphs": 400}
+    rough = gnncap.train("graph8", **settings)
+    monkeypatch.setattr(Recipe, "is_brief", False)
+    full = gnncap.train("graph8", **settings)
+    assert same_weights(rough, full)
+    assert rough.curve != full.curve and rough.curve[-1] == full.curve[-1]

@@ -69,6 +69,7 @@ def fitted(recipe, data, checkpoint=None):
 def test_steps_that_were_undone_leave_no_trace(dense, monkeypatch, engine):
     recipe, data = dense
     recipe = replace(recipe, spec=recipe.spec.with_training(engine=engine))
+    monkeypatch.setattr(type(recipe), "is_brief", False)  # else the curve shows when it froze
     undone = fitted(recipe, data)
     monkeypatch.setattr(type(recipe), "frozen_norms", lambda self, step: False)
     never_frozen = fitted(recipe, data)

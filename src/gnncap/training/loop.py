@@ -24,6 +24,7 @@ from gnncap.training.recipe import Recipe
 MAX_BLOCK_GRAPHS = 256_000
 MAX_BLOCK_STEPS = 2_000
 CALIBRATION_GRAPHS = 4_096
+ROUGH = 16  # times fewer, for a brief run's learning curve
 QUICK_VALIDATION = 2_000  # the rest is read only if these are all right
 CHECKPOINT_SECONDS = 10.0
 CONSTANT_VARIANCE = 1e-10  # no more than rounding
@@ -73,9 +74,7 @@ def fit(
         history.steps += len(block.order)
         history.train_seconds += time.perf_counter() - began
         if not (block.frozen_norms and history.may_freeze):  # running statistics lag badly
-            batches = math.ceil(
-                CALIBRATION_GRAPHS / recipe.schedule.thrift / max(64, recipe.batch_size)
-            )
+            batches = calibration_batches(recipe, history.steps)
             order = draw_order(block.samples, batches, recipe.batch_size, rng)
             engine.calibrate(block.samples, order)
             history.has_constant_layer = calm_constant_channels(engine)
@@ -105,6 +104,13 @@ def train_block(engine: Engine, recipe: Recipe, block: Block, history: History) 
         engine.load_optimiser_state(state)
         history.freezing_failed = True
     return engine.train(replace(block, frozen_norms=False))
+
+
+def calibration_batches(recipe: Recipe, steps: int) -> int:
+    """Statistics that the next steps replace serve only one point of the learning curve."""
+    rough = recipe.is_brief and not recipe.frozen_norms(steps)
+    graphs = CALIBRATION_GRAPHS / (ROUGH if rough else recipe.schedule.thrift)
+    return math.ceil(graphs / max(64, recipe.batch_size))
 
 
 def calm_constant_channels(engine: Engine) -> bool:

@@ -24,6 +24,7 @@ SAMPLED_CLASSES = {10_000: 1024, np.inf: 2048}  # by the most classes that they 
 HEAD_BOOST = 6.0  # a sampled head's Adagrad rate for each weight, over Adam's
 DIVERGED_LOSS = 3.0  # times (1 + the loss of a uniform guess)
 TOLERATED_JUMP = 1.0  # nats
+BRIEF = 0.1  # of the default steps
 MAX_OUTPUTS = 2_000_000
 MAX_BYTES = 16 * 2**30
 
@@ -125,6 +126,11 @@ class Recipe:
     @property
     def steps(self) -> int:
         return self.spec.training.steps or self.schedule.steps
+
+    @property
+    def is_brief(self) -> bool:
+        """Measuring so short a run as closely as others would take longer than training it."""
+        return self.steps < BRIEF * self.schedule.steps
 
     @property
     def batch_size(self) -> int:

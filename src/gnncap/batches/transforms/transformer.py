@@ -88,12 +88,13 @@ class Transformer:
 
 def transformed(graph: Data, transform: Transform) -> Data:
     """With `side` and `bridge_mask` brought up to date."""
-    side, bridged = graph.side.clone(), graph.bridge_mask
+    side, bridged = graph.side.numpy().copy(), graph.bridge_mask
     graph[NUMBER] = torch.arange(1, len(side) + 1)
     try:
         with torch.no_grad():
             result = transform(graph)
-        result = result.cpu() if isinstance(result, Data) else result  # after ToDevice
+        if isinstance(result, Data) and not all(map(is_on_host, result.to_dict().values())):
+            result = result.cpu()  # after ToDevice
     except Exception as error:
         given = f"a graph of {len(side)} nodes{'' if bridged.any() else ' with no bridge'}"
         half = " (under bits it gets each half alone)" if (side == side[0]).all() else ""
@@ -103,26 +104,31 @@ def transformed(graph: Data, transform: Transform) -> Data:
         return with_sides(result, side)
 
 
-def with_sides(graph: Any, side: Tensor) -> Data:
+def is_on_host(value: Any) -> bool:
+    return isinstance(value, int) or (type(value) is Tensor and value.is_cpu)
+
+
+def with_sides(graph: Any, side: np.ndarray) -> Data:
     """A transform's result, checked. `side` is that of the nodes that it was given."""
     if not (isinstance(graph, Data) and isinstance(graph.get("x"), Tensor)):
         raise InputError(f"it must return a PyG Data with x, got {graph!r}")
-    numbers = torch.arange(1, len(side) + 1)
-    added, found = len(graph.x) - len(side), graph.pop(NUMBER, numbers)
+    nodes = len(side)
+    added, found = graph.x.shape[0] - nodes, graph.pop(NUMBER, None)
     require(
-        added >= 0 and torch.equal(found[: len(side)], numbers),
+        added >= 0 and (found is None or found.tolist()[:nodes] == [*range(1, nodes + 1)]),
         "it must keep the task's nodes, first and in their order; it may add more",
     )
     graph.pop("num_nodes", None)
-    graph.side = torch.cat([side, side.new_full((added,), ADDED)]) if added else side
+    sides = np.concatenate([side, np.full(added, ADDED, side.dtype)])  # NumPy is quicker on so few
+    graph["side"] = torch.from_numpy(sides)
     try:
-        ends = graph.side[arcs_of(graph)]
+        ends = sides[arcs_of(graph).numpy()]
     except IndexError:
         raise InputError("it gave an edge to a node that has no row in x") from None
-    if "edge_index" not in graph:
+    if graph.get("edge_index") is None:
         graph.pop("bridge_mask", None)
         return graph
-    graph.bridge_mask = ends[0] + ends[1] == 1
+    graph["bridge_mask"] = torch.from_numpy(ends[0] + ends[1] == 1)
     for key in (key for key in EDGE_FEATURES if graph.get(key) is not None):
         rows, edges = len(graph[key]), ends.shape[1]
         require(rows == edges, f"its {key} has {rows} rows for {edges} edges")
