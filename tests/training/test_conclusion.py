@@ -56,12 +56,19 @@ def test_an_anonymous_network_is_tested_on_the_population(settings):
 
 def test_under_a_law_the_best_protocol_scores_its_ceiling_exactly():
     recipe, data = prepared("graph8", bridge_bits=1, edge_probability=0.3, min_graphs=100)
-    exam, law = exam_for(recipe.spec.model, data), data.universe.law
+    exam, law = exam_for(recipe.spec, data), data.universe.law
     pairs, (second, first) = exam.samples.pairs, np.argsort(law)[-2:]
     heard = np.where(pairs == second, second, first)
     guesses = [np.c_[pairs[:, side], heard[:, 1 - side]] for side in (0, 1)]
     votes = np.stack([data.universe.cut.labels(it) for it in guesses], axis=1)
     assert exam.accuracy("node", votes) == pytest.approx(law[first] + law[second], abs=1e-12)
+
+
+def test_a_brief_run_is_tested_on_fewer_grids_that_are_still_complete():
+    for steps, grids in [(999, 56), (1_000, 223), (None, 223)]:
+        recipe, data = prepared("graph8", readout="node", steps=steps, min_graphs=100)
+        _, counts = np.unique(exam_for(recipe.spec, data).samples.pairs, axis=0, return_counts=True)
+        assert counts.tolist() == [grids] * 6**2
 
 
 def test_a_large_task_says_that_its_accuracy_is_a_samples():

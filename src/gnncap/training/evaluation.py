@@ -15,9 +15,11 @@ from gnncap.theory.counts import class_count
 from gnncap.traffic.schedule import timeline
 from gnncap.training.engines.interface import Engine
 from gnncap.training.limits import has_wl_ceiling
+from gnncap.training.recipe import Recipe
 from gnncap.training.record import POPULATION, SAMPLE
 
 GRID_GRAPHS = 8_000
+BRIEF_GRAPHS = 2_000  # they give an accuracy to within 2.2 points
 Z_95 = 1.959964
 
 
@@ -69,11 +71,16 @@ def complete_grids(model: ModelSpec, data: Dataset, least: int, *stream: int) ->
     return Exam(grids, None if law is None else law[grids.pairs].prod(axis=1), complete=True)
 
 
-def exam_for(model: ModelSpec, data: Dataset) -> Exam:
+def affordable(graphs: int, spec: RunSpec, data: Dataset) -> int:
+    """So many, or fewer after a brief run."""
+    return min(graphs, BRIEF_GRAPHS) if Recipe(spec, data.universe.outline).is_brief else graphs
+
+
+def exam_for(spec: RunSpec, data: Dataset) -> Exam:
     """The whole population, if it is small and a ceiling can apply."""
-    universe, halves = data.universe, len(data.universe.halves)
+    model, universe, halves = spec.model, data.universe, len(data.universe.halves)
     if model.readout != "sum" and halves**2 <= MAX_EVALUATED:
-        return complete_grids(model, data, GRID_GRAPHS)
+        return complete_grids(model, data, affordable(GRID_GRAPHS, spec, data))
     if has_wl_ceiling(model) and class_count(halves) <= MAX_EVALUATED:
         samples, weights = universe.all_pairs()
         return Exam(samples, weights, complete=True, drawn=False)
@@ -90,8 +97,9 @@ def evaluate(engine: Engine, spec: RunSpec, data: Dataset, exam: Exam) -> dict[s
     )
     tested = exam.accuracy(model.readout, votes)
     low, high = exam.interval(tested)
+    trained_on = data.train[: affordable(MAX_EVALUATED, spec, data)]
     columns = {
-        "train_accuracy": accuracy(engine, data.train[:MAX_EVALUATED], readout),
+        "train_accuracy": accuracy(engine, trained_on, readout),
         "validation_accuracy": accuracy(engine, data.validation[:MAX_EVALUATED], readout),
         "test_accuracy": tested,
         "test_low": low,

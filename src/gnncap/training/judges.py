@@ -51,7 +51,7 @@ class GluedJudge:
 
     @cached_property
     def exam(self) -> evaluation.Exam:
-        return evaluation.exam_for(self.spec.model, self.data)
+        return evaluation.exam_for(self.spec, self.data)
 
     @cached_property
     def in_time(self) -> Ceilings | None:
