@@ -37,7 +37,7 @@ def no_training(monkeypatch):
 
 
 def interrupt(monkeypatch, *arguments, **settings):
-    def stop(engine, recipe, graphs, loss, history):
+    def stop(engine, recipe, judge, graphs, loss, history):
         if history.steps > 10:
             raise KeyboardInterrupt
         return "running"

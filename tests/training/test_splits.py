@@ -91,7 +91,7 @@ def test_each_reported_number_is_of_its_own_split():
     recipe, data = prepared("graph10", depth=2, width=4, steps=200)
     data = replace(data, validation=data.validation[:400], test=data.test[:300])
     run, engine = train_run(recipe, data)
-    splits = (data.train, data.validation, data.test)
+    splits = (data.train[:2_000], data.validation, data.test)  # the run is brief
     right = [engine.predict(split) == split.labels for split in splits]
     shares = [it.mean() for it in right]
     assert len(set(shares)) == 3
