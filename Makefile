@@ -1,7 +1,12 @@
 PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
-# pynauty compiles for the build machine's processor unless it is told otherwise.
+INSTALL := $(BIN)/uv pip install --python $(BIN)/python --system-certs
+# pynauty compiles for the build machine's processor unless it is told otherwise. The setting keeps
+# that build apart from others in uv's cache.
 PORTABLE_CC := $(CC) $(if $(filter x86_64,$(shell uname -m)),-march=x86-64)
+PORTABLE_PYNAUTY := --no-binary pynauty --config-settings-package pynauty:processor=any
+# Python compiles what it imports and keeps the result, unless this variable forbids that.
+BYTECODE := $(if $(PYTHONDONTWRITEBYTECODE),--compile-bytecode)
 
 .PHONY: all setup test unlock
 
@@ -21,12 +26,13 @@ unlock: setup
 # The import fails if the package is missing, or if its Cython sources changed since the build.
 setup: .venv/installed
 	@$(BIN)/python -c 'import gnncap.graphs' 2>/dev/null || \
-		$(BIN)/pip install --no-build-isolation --no-deps --editable .
+		$(INSTALL) --no-build-isolation --no-deps --reinstall-package gnncap --editable .
 
+# In one call, so that uv compiles gnncap and pynauty while it fetches the rest.
 .venv/installed: .python-version envs/requirements.txt pyproject.toml src/build_hook.py
 	$(PYTHON) -m venv .venv
-	CC="$(PORTABLE_CC)" $(BIN)/pip install --no-binary pynauty --no-cache-dir \
-		--constraint envs/requirements.txt pynauty
-	$(BIN)/pip install --requirement envs/requirements.txt
-	rm -f src/gnncap/compiled.sha256
+	$(BIN)/pip install --quiet --constraint envs/requirements.txt uv
+	CC="$(PORTABLE_CC)" $(INSTALL) $(PORTABLE_PYNAUTY) $(BYTECODE) \
+		--requirements envs/requirements.txt --build-constraints envs/requirements.txt \
+		--reinstall-package gnncap --editable .
 	touch $@
