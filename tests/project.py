@@ -2,8 +2,8 @@
 
 import atexit
 import compileall
-import json
 import os
+import shlex
 import shutil
 import signal
 import subprocess
@@ -14,14 +14,26 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 TABLE = "results/tables/runs.csv"
-BYTECODE = {"PYTHONDONTWRITEBYTECODE": ""}
+STARTING_ENVIRONMENT = dict(os.environ)  # before any test changes it
+# A job that only hands its work to a worker imports nothing.
+WARM_PYTHON = """#!/bin/sh
+if [ "$1" != -m ] || [ "$2" = gnncap.workflow.job -a -n "$GNNCAP_WORKERS" ]; then
+    exec {python} "$@"
+fi
+exec {client} "$@"
+"""
+
+
+def temporary_folder():
+    folder = Path(tempfile.mkdtemp(dir="/tmp"))  # a socket's path must be short
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder
 
 
 @cache
 def original():
     """A copy with its bytecode, so that no job compiles the package anew."""
-    folder = Path(tempfile.mkdtemp())
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    folder = temporary_folder()
     for name in ("workflow", "profiles", "envs", "src"):
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("Snakefile", "config.yaml", "tests/workflow/tiny.yaml"):
@@ -31,35 +43,37 @@ def original():
 
 
 @cache
-def forking_snakemake():
-    command = [sys.executable, ROOT / "tests/forking_snakemake.py"]
+def warm_python():
+    """A program that stands for Python, and has the libraries loaded."""
+    folder, source = temporary_folder(), ROOT / "tests/warm_python"
+    program, address = folder / "python", folder / "socket"
+    client = shlex.join(map(str, [sys.executable, "-IS", source / "client.py", address]))
+    program.write_text(WARM_PYTHON.format(python=shlex.quote(sys.executable), client=client))
+    program.chmod(0o755)
+    command = [sys.executable, "-W", "ignore:`torch.jit", source / "server.py", address, program]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    server = subprocess.Popen(command, env=os.environ | BYTECODE, text=True, **pipes)
+    server = subprocess.Popen(command, env=STARTING_ENVIRONMENT, **pipes)
     atexit.register(server.communicate)
-    return server
+    assert server.stdout.readline() == b"ready\n"
+    return program
 
 
 class Project:
-    """A call has one core unless it says otherwise, since each worker loads its own libraries."""
-
     def __init__(self, folder, like=None):
         self.folder, self.results = folder, folder / "results"
         self.environment = {}
         shutil.copytree(like.folder if like else original(), folder)
 
-    def words(self, arguments):
+    def start(self, *arguments, python=sys.executable):
+        """On one core, unless the arguments say otherwise."""
         cores = [] if {"--profile", "--cores"} & set(arguments) else ["--cores", "1"]
-        return [*arguments, *cores, "--configfile", str(self.folder / "tiny.yaml")]
-
-    def variables(self):
+        config = ["--configfile", str(self.folder / "tiny.yaml")]
         searched = filter(None, [str(self.folder / "src"), os.environ.get("PYTHONPATH")])
-        return os.environ | BYTECODE | {"PYTHONPATH": os.pathsep.join(searched)} | self.environment
-
-    def start(self, *arguments):
+        ours = {"PYTHONPATH": os.pathsep.join(searched), "PYTHONDONTWRITEBYTECODE": ""}
         return subprocess.Popen(
-            [sys.executable, "-m", "snakemake", *self.words(arguments)],
+            [python, "-m", "snakemake", *arguments, *cores, *config],
             cwd=self.folder,
-            env=self.variables(),
+            env=os.environ | ours | self.environment,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
@@ -67,28 +81,15 @@ class Project:
         )
 
     def call(self, *arguments, fails=False, seconds=600):
-        # Python and the plugins read some variables when they start.
-        unusual = self.environment or "SIMULATED_CARDS" in os.environ
-        status, output = (self.started if unusual else self.forked)(arguments, seconds)
-        assert status >= 0, f"It hung, or was killed:\n{output}"
-        assert bool(status) == fails, output
-        return output
-
-    def started(self, arguments, seconds):
-        process = self.start(*arguments)
+        on_cluster = "workflow/profiles/slurm" in arguments
+        process = self.start(*arguments, python=sys.executable if on_cluster else warm_python())
         try:
             output, _ = process.communicate(timeout=seconds)
         except subprocess.TimeoutExpired:
             os.killpg(process.pid, signal.SIGKILL)
-            output, _ = process.communicate()
-        return process.returncode, output
-
-    def forked(self, arguments, seconds):
-        server = forking_snakemake()
-        with tempfile.NamedTemporaryFile("r") as output:
-            call = [self.words(arguments), str(self.folder), self.variables(), output.name, seconds]
-            print(json.dumps(call), file=server.stdin, flush=True)
-            return int(server.stdout.readline()), output.read()
+            raise AssertionError(f"It hangs:\n{process.communicate()[0]}") from None
+        assert bool(process.returncode) == fails, output
+        return output
 
     def remade(self, *arguments):
         """Run the workflow, and count the files that it wrote in each folder of results."""

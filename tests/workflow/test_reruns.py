@@ -93,6 +93,9 @@ def test_a_deleted_file_is_made_again(finished, tmp_path):
     (second / "record.json").unlink()
     assert project.remade(TABLE) == {"runs": 2, "tables": 2}
     assert len(list(project.results.glob("runs/*/*/*"))) == 4
+    data = min(project.results.glob("data/*"))
+    data.unlink()
+    assert project.remade(TABLE, f"results/data/{data.name}") == {"data": 1, "tables": 3}
 
 
 def test_a_finished_run_is_reused_unless_it_is_forced(project):

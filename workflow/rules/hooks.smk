@@ -1,5 +1,6 @@
 from gnncap.workflow import console, workers
 
+os.environ.pop(workers.WORKERS, None)  # those of a workflow that started this one
 ON_GPU = any(recipe.on_gpu for recipe in plan.recipes.values())
 if ON_GPU and not call.limits_gpus and not call.as_module:
     internals.limit_gpu_jobs(workflow, sys.maxsize)  # the scheduler must know the name by now

@@ -11,7 +11,6 @@ import time
 from typing import Any
 
 from gnncap._support.compiled import PACKAGE
-from gnncap.workflow.job import WORKERS
 
 CONFIG, FORCED_AT = "GNNCAP_CONFIG", "GNNCAP_FORCED_AT"
 MAIN = "main"
@@ -26,7 +25,6 @@ def export(config_text: str, in_conda: bool, owner: str) -> None:
     os.environ["GNNCAP_PYTHONPATH"] = os.pathsep.join(filter(None, searched))
     os.environ["GNNCAP_PYTHON"] = "python" if in_conda else sys.executable
     os.environ[f"{CONFIG}_{owner}"] = config_text
-    os.environ.pop(WORKERS, None)  # those of a workflow that started this one
 
 
 def stage(name: str, arguments: str = "") -> str:
