@@ -13,7 +13,7 @@ for number in range(256):
 link = socket.socket(socket.AF_UNIX)
 link.connect(sys.argv[1])
 socket.send_fds(link, [b"."], files)
-call = [sys.argv[3:], os.getcwd(), dict(os.environ), files, os.getppid()]
+call = [sys.argv[3:], os.path.realpath("."), dict(os.environ), files, os.getppid()]
 link.sendall(json.dumps(call).encode() + b"\n")
 for number in files:
     os.close(number)

@@ -20,7 +20,9 @@ import traceback
 from contextlib import ExitStack, suppress
 from importlib import import_module
 
-LIBRARIES = "snakemake.cli smart_open pydantic seaborn matplotlib.backends.backend_pdf torch_geometric"
+LIBRARIES = (
+    "snakemake.cli smart_open pydantic seaborn matplotlib.backends.backend_pdf torch_geometric"
+)
 FOR_LIFE = ExitStack()
 
 

@@ -40,7 +40,7 @@ def allocations(project):
 
 
 def test_groups_ask_for_the_core_that_they_use_and_the_time_of_all_their_jobs(project):
-    project.call(*PROFILE, "--config", "depths=[2,3,4]", "widths=[1,2,4]", seconds=400)
+    project.call(*PROFILE, "--config", "depths=[2,3,4]", "widths=[1,2,4]")
     assert len(pd.read_csv(project.folder / TABLE)) == 18
     asked = allocations(project)
     assert len(asked) < 5
@@ -53,11 +53,11 @@ def test_a_failing_job_costs_its_group_nothing(project):
     (project.folder / "broken").touch()
     models = """models=[gin, {name: 'flaky:build', options: {tag: "007"}}]"""
     arguments = (*PROFILE, "--config", "tasks=[graph6]", "depths=[2,3]", models)
-    project.call(*arguments, "--retries", "0", fails=True, seconds=400)
+    project.call(*arguments, "--retries", "0", fails=True)
     finished = {path: path.stat().st_mtime for path in project.results.glob("runs/*/*/*.*[nz]")}
     assert len(finished) == 3 * 2
     (project.folder / "broken").unlink()
-    project.call(*arguments, seconds=400)
+    project.call(*arguments)
     assert len(pd.read_csv(project.folder / TABLE)) == 4
     assert all(path.stat().st_mtime == time for path, time in finished.items())
 
