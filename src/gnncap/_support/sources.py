@@ -64,9 +64,17 @@ def remarks(tokens: list[tokenize.TokenInfo]) -> Iterator[tuple[tuple[int, int],
             yield token.start, token.end
 
 
+def statements(node: ast.AST) -> Iterator[ast.AST]:
+    """As `ast.walk`, but for the expressions, which are most of a tree."""
+    yield node
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, ast.expr):
+            yield from statements(child)
+
+
 def imported_names(tree: ast.AST, package: str) -> Iterator[str]:
     """Every dotted name that an import statement may mean as a module."""
-    for node in ast.walk(tree):
+    for node in statements(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and node.level <= len(lineage(package)):
