@@ -89,7 +89,8 @@ CASES = [
     ("readout", "measures size", by("depth * width / 200", "not bridge"), SMALL_GRID),
     ("ceiling", "is tight", setting("split == '1+1'", 0.1), keeping("kind == 'one exchange'")),
     ("ceiling", "knows time", by("ceiling * 0.97", "timing == 'new timetable'"), ONE_TASK),
-    ("ceiling", "spreading loss", by("ceiling", "condition == 'no spreading loss'"), ONE_TASK),
+    ("ceiling", "always need", by("ceiling", "condition == 'no spreading loss'"), ONE_TASK),
+    ("ceiling", "both helps", by("ceiling", "kind == 'condition' and halves == 8"), ONE_TASK),
     ("ceiling", "fewest bits", setting("cut_bits == 3", 0.94), keeping("cut_bits < 3")),
     ("ceiling", "Trained for consensus", setting("readout == 'consensus'", 0.3), ONE_TASK),
     (

@@ -42,7 +42,7 @@ HEADLINES = {
         "ceiling",
     ),
     "helps_are_needed": Headline(
-        "Networks reach that ceiling only with two helps",
+        "To reach that ceiling in our few steps, networks can need two helps",
         "Nobody teaches them a code. But one loss spreads their messages over all possible words, "
         "and their random node ids are made faint.",
         "conditions",

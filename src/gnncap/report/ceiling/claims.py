@@ -102,25 +102,53 @@ def timing_is_foretold(runs: pd.DataFrame) -> Finding:
     return Finding(text, holds, lacking or too_few(cells.task.nunique(), LEAST, "tasks"))
 
 
+def losses(runs: pd.DataFrame) -> pd.DataFrame:
+    """The networks that lack a help, with the share of the ceiling that this costs them."""
+    table = condition_table(runs)
+    shipped = table.task.map(table.groupby("task").share.first())
+    return table.assign(shipped=shipped, loss=shipped - table.share)[table.condition != AS_SHIPPED]
+
+
+HELPED = changed("the networks with both helps in their place", helped_again)
+
+
 @CLAIMS.add(
     "ours",
-    "Networks reach the ceiling only with the spreading loss and faint ids",
+    "Networks always need the spreading loss and faint ids to reach the ceiling",
     "without either, and also with more steps, the mean share of the ceiling is at least 2 points "
     "lower than on the same tasks with both",
-    changed("the networks with both helps in their place", helped_again),
+    HELPED,
+)
+def helps_are_always_needed(runs: pd.DataFrame) -> Finding:
+    if (table := losses(runs)).empty:
+        return NO_RUNS
+    means = table.groupby("condition", sort=False).loss.mean()
+    text = "; ".join(f"{name}, {100 * it:.1f}" for name, it in means.items())
+    lacking = too_few(table.task.nunique(), LEAST, "tasks")
+    return Finding(f"Points of the ceiling lost: {text}", means.min() >= LOSS, lacking)
+
+
+@CLAIMS.add(
+    "ours",
+    "In the usual steps, the largest of the study's tasks needs both helps",
+    "without either, its share of the ceiling is at least 2 points lower",
+    HELPED,
     set_after_data=True,
 )
 def helps_are_needed(runs: pd.DataFrame) -> Finding:
-    table = condition_table(runs)
-    if table.empty:
+    if (table := losses(runs)).empty:
         return NO_RUNS
-    shipped = table[table.condition == AS_SHIPPED].set_index("task").share
-    lacking = table[table.condition != AS_SHIPPED]
-    lacking = lacking.assign(loss=lacking.task.map(shipped) - lacking.share)
-    means = lacking.groupby("condition", sort=False)[["share", "loss"]].mean()
-    others = "; ".join(f"{name}: {it:.0%}" for name, it in means.share.items())
-    text = f"The mean share of the ceiling is {shipped.mean():.0%} with both helps. With {others}"
-    return Finding(text, means.loss.min() >= LOSS, too_few(len(shipped), LEAST, "tasks"))
+    task = table.task[table.halves.idxmax()]
+    own, others = table[table.task == task], table[table.task != task]
+    longer = own.condition.str.endswith("the steps")
+    shares = (f"{it.share:.0%} with {it.condition}" for it in own[~longer].itertuples())
+    text = f"On {task}, networks reach {own.shipped.iloc[0]:.0%} of it with both, {listed(shares)}"
+    if longer.any():
+        text += f". With more steps these are {listed(f'{it:.0%}' for it in own.share[longer])}"
+    if len(others):
+        text += f". Smaller tasks reach at least {others.share.min():.0%} without a help"
+    lacking = too_few(table.task.nunique(), LEAST, "tasks")
+    return Finding(text, own.loss[~longer].min() >= LOSS, lacking)
 
 
 @CLAIMS.add(
@@ -172,7 +200,8 @@ def consensus_is_reached(runs: pd.DataFrame) -> Finding:
 def global_state_is_a_referee(runs: pd.DataFrame) -> Finding:
     cells = well_timed(runs).query("kind == 'global state'")
     cells = cells.assign(bound=cells.task.map(runs.groupby("task").consensus_bound.first()))
-    below = cells[cells.capacity < cells.bound].sort_values("consensus_accuracy")
+    below = cells[cells.capacity < cells.bound]
+    below = below.sort_values(["consensus_accuracy", "capacity"], ascending=[True, False])
     if below.empty:
         return Finding(lacking="no network with a global state has a capacity below that bound")
     best, solved = below.iloc[-1], below[below.consensus_accuracy >= SOLVED]

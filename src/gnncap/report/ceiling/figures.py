@@ -37,7 +37,7 @@ def one_line(runs: pd.DataFrame) -> Figure:
     cells = tables.budgets(runs)
     if cells.empty:
         return notice(NO_RUNS)
-    figure = Figure(figsize=(8.4, 4.5), layout="constrained")
+    figure = Figure(figsize=(8.4, 4.8), layout="constrained")
     span = np.array([min(0.1, cells.ceiling.min(), cells.test_accuracy.min()) / 1.25, 1.15])
     span = span.clip(min=1e-3)
     ticks = [it for it in (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1) if it >= span[0]]
