@@ -6,6 +6,7 @@ empty ends it. Every call of Snakemake imports this package, so it loads its lib
 
 import logging
 import sys
+from contextlib import nullcontext
 from typing import Any
 
 from snakemake_interface_logger_plugins.base import LogHandlerBase
@@ -46,7 +47,7 @@ class Progress:
         )
 
     def absorbs(self, record: logging.LogRecord) -> bool:
-        """Whether the bar stands for this record. If not, it makes room for it."""
+        """Whether the bar stands for this record."""
         event = getattr(record, "event", None)
         if event == LogEvent.JOB_FINISHED:
             work = self.work.pop(getattr(record, "job_id", -1), 0)
@@ -54,11 +55,7 @@ class Progress:
             self.bar.set_description_str(done, refresh=False)
             self.bar.update(work)
             return True
-        if event in ROUTINE or record.getMessage().startswith(CHATTER):
-            return True
-        if self.live:
-            self.bar.clear()
-        return False
+        return event in ROUTINE or record.getMessage().startswith(CHATTER)
 
 
 class LogHandler(LogHandlerBase):
@@ -95,4 +92,6 @@ class LogHandler(LogHandlerBase):
         if record.levelno in COLOURS and stream.isatty() and not self.common_settings.nocolor:
             text = f"\033[{COLOURS[record.levelno]}m{text}\033[0m"
         gap = "\n" * (getattr(record, "event", None) == LogEvent.JOB_INFO)
-        print(gap + text, file=stream, flush=True)
+        bar = self.progress.bar if self.progress and self.progress.live else None
+        with nullcontext() if bar is None else bar.external_write_mode(stream):
+            print(gap + text, file=stream, flush=True)
