@@ -2,9 +2,13 @@
 
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
+import yaml
+from packaging.requirements import Requirement
+from project import ROOT
 
 from gnncap.spec import RunSpec
 from gnncap.tasks.universe import Outline
@@ -46,3 +50,10 @@ def test_a_job_asks_for_more_memory_than_it_takes(asked, work, settings):
     code = JOB.format(settings=settings, work=work)
     taken = int(subprocess.check_output([sys.executable, "-c", code])) / 1024
     assert taken < asked(recipe(**settings)) < 20 * taken
+
+
+def test_the_conda_environment_has_every_dependency_but_snakemake():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    needed = {Requirement(it).name for it in project["dependencies"]} - {"snakemake"}
+    pins = yaml.safe_load((ROOT / "envs/environment.yaml").read_text())["dependencies"][-1]["pip"]
+    assert {Requirement(it).name for it in pins} == needed
