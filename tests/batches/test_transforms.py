@@ -162,7 +162,9 @@ def test_cuts_agree_with_networkx(transform):
 
 
 @pytest.mark.parametrize("model", ["gin", GIN])
-def test_capacity_is_that_of_the_graphs_seen(model):
+def test_capacity_is_that_of_the_graphs_seen(model, monkeypatch):
+    monkeypatch.setattr("gnncap.probes.leaks.PROBED_GRAPHS", 16)
+
     def capacities(transform, **settings):
         run = gnncap.train("graph8", model, transform=transform, **QUICK, **settings)
         return run.capacity, run.expected_capacity

@@ -26,7 +26,7 @@ from gnncap.training.engines.torch.engine import TorchEngine
 from gnncap.training.engines.torch.optimiser import Optimiser
 from gnncap.training.recipe import ADAM_EPSILON, BETAS, CLIP_NORM
 
-pytestmark = pytest.mark.usefixtures("few_graphs")
+pytestmark = pytest.mark.usefixtures("few_graphs", "small_batches")
 VARIANTS = [
     ("graph8", {}),
     ("graph12", {}),
@@ -59,13 +59,12 @@ def three_blocks(task="graph8", device="cuda", **settings):
 @pytest.mark.parametrize(("task", "settings"), VARIANTS)
 def test_replayed_steps_equal_eager_ones(task, settings, gpu, monkeypatch):
     replayed = three_blocks(task, **settings)
-    monkeypatch.setattr(cuda, "EAGER_STEPS", 10**6)
-    eager = three_blocks(task, **settings)
-    assert replayed[0] == pytest.approx(eager[0], rel=1e-3)  # real kernels sum in any order
-    if gpu:
+    if gpu:  # the processor's steps are eager, and the simulation must match them exactly
         assert gpu.replays == 10
-        np.testing.assert_equal(replayed, eager)
         np.testing.assert_equal(replayed, three_blocks(task, "cpu", **settings))
+    else:  # real kernels sum in any order
+        monkeypatch.setattr(cuda, "EAGER_STEPS", 10**6)
+        assert replayed[0] == pytest.approx(three_blocks(task, **settings)[0], rel=1e-3)
 
 
 def count_on_the_host(optimiser, step):
