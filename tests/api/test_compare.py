@@ -118,10 +118,10 @@ def test_out_keeps_every_run_and_trains_only_what_is_new(tmp_path):
 
 def test_a_list_valued_setting_takes_a_list_of_lists():
     settings = QUICK | {"seeds": [0], "learning_rate": 0.01, "cores": 1}
-    one = gnncap.compare("graph8", {"ours": "gin"}, message_bits=[0, 1], **settings)
-    two = gnncap.compare("graph8", {"ours": "gin"}, message_bits=[[0, 1], [1, 1]], **settings)
+    one = gnncap.compare("graph8", {"ours": "gin"}, global_bits=[0, 1], **settings)
+    two = gnncap.compare("graph8", {"ours": "gin"}, global_bits=[[0, 1], [0, 2]], **settings)
     assert (one.ceiling.tolist(), two.ceiling.tolist()) == ([2 / 6], [2 / 6, 4 / 6])
-    assert two.message_bits.tolist() == [(0, 1), (1, 1)]
+    assert two.global_bits.tolist() == [(0, 1), (0, 2)]
 
 
 ONE = QUICK | {"seeds": [0], "learning_rate": 0.01}
