@@ -165,7 +165,7 @@ def bits_match_complexity(runs: pd.DataFrame) -> Finding:
     worst = tasks.loc[tasks.with_exact.idxmin()]
     text = (
         f"{(tasks.with_exact >= SOLVED).sum()} of {len(tasks)} tasks reach 99% with them, and the "
-        f"lowest has {worst.with_exact:.1%} ({worst.task}, {worst.exact} bits)"
+        f"lowest has {worst.with_exact:.2%} ({worst.task}, {worst.exact} bits)"
     )
     holds = worst.with_exact >= NEARLY_SOLVED
     return Finding(text, holds, too_few(len(tasks), LEAST, "tasks") if holds else "")
