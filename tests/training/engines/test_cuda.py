@@ -149,18 +149,25 @@ class Mixed(nn.Module):
         return self.head(global_add_pool(states, batch.batch))
 
 
-def test_parameters_of_mixed_dtypes_move_as_in_torchs_own_optimiser(gpu):
-    ours, theirs = (
-        [torch.ones(3, dtype=dtype, device="cuda") for dtype in (torch.float32, torch.float64)]
-        for _ in range(2)
-    )
-    optimiser = Optimiser(ours, [], torch.tensor(0.125, device="cuda"), 0.5)
+def test_parameters_of_mixed_dtypes_move_as_in_torchs_own_optimiser(request):
+    def ones(device):
+        return [torch.ones(3, dtype=it, device=device) for it in (torch.float32, torch.float64)]
+
+    def steps(parameters):
+        for sizes in ([30, 1], [-0.1, 20], [0.2, -0.1]):  # each in turn makes the other be clipped
+            for parameter, size in zip(parameters, sizes, strict=True):
+                parameter.grad = torch.full_like(parameter, size)
+            yield
+
+    theirs = ones("cpu")
     reference = torch.optim.AdamW(theirs, 0.125, BETAS, ADAM_EPSILON, 0.5, foreach=False)
-    for sizes in ([30, 1], [-0.1, 20], [0.2, -0.1]):  # each in turn makes the other be clipped
-        for parameter, size in zip(ours + theirs, 2 * sizes, strict=True):
-            parameter.grad = torch.full_like(parameter, size)
+    for _ in steps(theirs):
         nn.utils.clip_grad_norm_(theirs, CLIP_NORM)
         reference.step()
+    request.getfixturevalue("gpu")  # only now, since torch's class asks any card's real driver
+    ours = ones("cuda")
+    optimiser = Optimiser(ours, [], torch.tensor(0.125, device="cuda"), 0.5)
+    for _ in steps(ours):
         optimiser.step()
     np.testing.assert_allclose(torch.cat(ours).tolist(), torch.cat(theirs).tolist(), rtol=1e-5)
 
