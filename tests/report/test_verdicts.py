@@ -152,7 +152,8 @@ def test_a_match_that_the_node_count_gives_too_is_inconclusive():
 
 def test_regions_say_nothing_if_the_same_widths_fail_outside_them():
     tasks = TABLES["tasks"].assign(expected_both=9)
-    found = finding("runs", "inside the bounds", setting("width <= 2", 0.5), tasks=tasks)
+    narrow = setting("width <= 2 and not (task == 'graph8' and depth == 8)", 0.5)
+    found = finding("runs", "inside the bounds", narrow, tasks=tasks)
     assert found.verdict == "inconclusive" and "same task and width outside" in found.reason
 
 

@@ -93,11 +93,13 @@ def other_node_counts(evidence: Evidence) -> Iterator[Evidence]:
         yield replace(evidence, tasks=evidence.tasks.assign(nodes=nodes.transform(rng.permutation)))
 
 
-def same_widths_outside(evidence: Evidence) -> list[Evidence]:
+def same_widths_outside(evidence: Evidence) -> Iterator[Evidence]:
+    """Task by task, so that one lucky network cannot make the whole control fail."""
     cells = evidence.cells
     inside = cells.capacity < cells.expected_both
-    peers = ~inside & inside.groupby([cells.task, cells.width]).transform("any")
-    return with_cells(evidence, expected_both=np.where(peers, np.inf, 0))
+    peers = cells[~inside & inside.groupby([cells.task, cells.width]).transform("any")]
+    for _, own in peers.groupby("task"):
+        yield replace(evidence, cells=own.assign(expected_both=np.inf))
 
 
 def node_count_as_bound(evidence: Evidence) -> list[Evidence]:
@@ -176,6 +178,7 @@ def paper_thresholds(evidence: Evidence) -> Finding:
     "Networks do poorly because they are inside the bounds' regions",
     "none whose capacity is below the exact two-party complexity reaches 90%",
     Control("the networks of the same task and width outside the region", same_widths_outside),
+    set_after_data=True,
 )
 def regions(evidence: Evidence) -> Finding:
     well = {name: evidence.inside(it).test_accuracy >= DOES_WELL for name, it in BOUNDS.items()}
