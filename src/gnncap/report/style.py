@@ -15,7 +15,7 @@ from matplotlib.ticker import PercentFormatter
 
 from gnncap._support.files import atomic
 
-BLUE, ORANGE, GREEN, RED, PURPLE = sns.color_palette("colorblind")[:5]
+BLUE, ORANGE, GREEN, RED = sns.color_palette("colorblind")[:4]
 ACCURACY_COLOURS = "viridis"
 SEED_RANGE = "Range over seeds"
 

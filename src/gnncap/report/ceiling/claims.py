@@ -146,7 +146,9 @@ def helps_are_needed(runs: pd.DataFrame) -> Finding:
     if longer.any():
         text += f". With more steps these are {listed(f'{it:.0%}' for it in own.share[longer])}"
     if len(others):
-        text += f". Smaller tasks reach at least {others.share.min():.0%} without a help"
+        text += f". Without a help, smaller tasks reach at least {others.share.min():.0%}"
+        if (worst := others.share_min.min()) < others.share.min():
+            text += f", though a single run has {worst:.0%}"
     lacking = too_few(table.task.nunique(), LEAST, "tasks")
     return Finding(text, own.loss[~longer].min() >= LOSS, lacking)
 
